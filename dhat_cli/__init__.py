@@ -1,0 +1,3 @@
+"""Find the records that describe the same thing."""
+
+__version__ = "0.1.0"

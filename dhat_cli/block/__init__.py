@@ -1,0 +1,1 @@
+"""Stage 2: the pairs of records that are worth comparing."""

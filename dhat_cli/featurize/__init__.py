@@ -1,0 +1,1 @@
+"""Stage 3: the similarities of each candidate pair."""

@@ -1,0 +1,1 @@
+"""Reading tables, and the versioned files between the stages."""

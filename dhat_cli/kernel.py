@@ -1,0 +1,15 @@
+"""The one way in which loops are compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and keep the result on disk. Threads come from `parallel`."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

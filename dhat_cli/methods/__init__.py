@@ -1,0 +1,1 @@
+"""Each method is one choice within every stage. Both follow `stages.Matcher`."""
