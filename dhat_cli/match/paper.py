@@ -1,0 +1,91 @@
+"""The paper's steps 5 and 6: votes, and MutMax clustering."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dhat_cli.stages import Labels, Pairs, Scored
+
+DOUBTFUL_PAIRS = 200
+
+
+def vote_shares(features: np.ndarray, theta: float) -> np.ndarray:
+    """What each feature adds to its pair's score. A missing feature does not vote."""
+    voters = (~np.isnan(features)).sum(axis=1, keepdims=True)
+    return (features >= np.float32(theta)) / np.maximum(voters, 1)
+
+
+def score_batch(features: np.ndarray, theta: float) -> np.ndarray:
+    """Two rows: the share of votes for a match, and the mean similarity that breaks its ties."""
+    # One memory layout, so that the sums do not depend on where the features came from.
+    features = np.ascontiguousarray(features)
+    voters = np.maximum((~np.isnan(features)).sum(axis=1), 1)
+    votes = (features >= np.float32(theta)).sum(axis=1)
+    return (np.stack([votes, np.nansum(features, axis=1, dtype=float)]) / voters).astype(np.float32)
+
+
+def mutual_best(pairs: Pairs, scores: np.ndarray, source_of: np.ndarray) -> np.ndarray:
+    """The places of the pairs that both their records rank first, within each pair of files."""
+    voted = np.flatnonzero(scores[0] > 0)
+    # The sort is stable and the pairs come sorted, so the last ties go to the earlier row.
+    order = voted[np.lexsort(-scores[::-1, voted])]
+    left, right, rank = pairs.left[order], pairs.right[order], np.arange(len(order))
+    best = np.full((len(source_of), source_of.max(initial=0) + 1), len(order))
+    ends = (left, source_of[right]), (right, source_of[left])
+    for end in ends:
+        np.minimum.at(best, end, rank)
+    return np.sort(order[(best[ends[0]] == rank) & (best[ends[1]] == rank)])
+
+
+def components(rows: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Per row, the lowest row that links lead to."""
+    cluster = np.arange(rows, dtype=np.int32)
+    while (cluster[left] != cluster[right]).any():
+        a, b = cluster[left], cluster[right]
+        np.minimum.at(cluster, np.maximum(a, b), np.minimum(a, b))
+        while (cluster[cluster] != cluster).any():
+            cluster = cluster[cluster]
+    return cluster
+
+
+def is_labelled(pairs: Pairs, labels: Labels) -> np.ndarray:
+    def keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
+
+    return np.isin(keys(*pairs), keys(labels.left, labels.right))
+
+
+def with_labels(links: Scored, labels: Labels, rows: int) -> Scored:
+    """Add the pairs labelled as matches; drop the weakest links that join a pair labelled apart."""
+    same = np.sort([labels.left[labels.match], labels.right[labels.match]], axis=0)
+    same = np.unique(same.astype(np.int32), axis=1)
+    left, right = np.concatenate([same, [links.left, links.right]], axis=1)
+    score = np.concatenate([np.ones(same.shape[1], np.float32), links.score])
+    apart = labels.left[~labels.match], labels.right[~labels.match]
+
+    cluster = components(rows, left, right)
+    torn = np.isin(cluster[left], cluster[apart[0]][cluster[apart[0]] == cluster[apart[1]]])
+    kept = ~torn
+    for link in sorted(np.flatnonzero(torn), key=lambda at: -score[at]):
+        kept[link] = True
+        cluster = components(rows, left[kept & torn], right[kept & torn])
+        kept[link] = (cluster[apart[0]] != cluster[apart[1]]).all()
+    order = np.flatnonzero(kept)[np.lexsort((right[kept], left[kept]))]
+    return Scored(left[order], right[order], score[order])
+
+
+def confidence(scored: Scored, links: Scored, rows: int) -> np.ndarray:
+    """A linked row's best link; for a lone row, the share of votes against its best candidate."""
+    best, linked = np.zeros((2, rows), np.float32)
+    for scores, pairs in ((best, scored), (linked, links)):
+        for side in (pairs.left, pairs.right):
+            np.maximum.at(scores, side, pairs.score)
+    return np.where(linked > 0, linked, 1 - best)
+
+
+def doubtful(scored: Scored, cluster: np.ndarray, unlabelled: np.ndarray) -> Scored:
+    """The links with the fewest votes, and the rejected pairs with the most."""
+    together = cluster[scored.left] == cluster[scored.right]
+    doubt = np.where(together, 1 - scored.score, scored.score) * unlabelled
+    order = np.argsort(-doubt, kind="stable")[:DOUBTFUL_PAIRS]
+    return Scored(*(column[order[doubt[order] > 0]] for column in scored))
