@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dhat_cli.block.paper import Bags, choose_key, overlap_pairs, possible_pairs
+from dhat_cli.block.paper import Bags, choose_key, overlap_pairs, possible_pairs, words_of
 from dhat_cli.errors import InputError
 from dhat_cli.featurize import paper as similarity
 from dhat_cli.featurize.paper import Comparison, feature_matrix
@@ -90,8 +90,9 @@ class PaperMatcher:
         elif column.type not in TEXT_TYPES:
             yield Comparison(field, similarity.EQUALITY, of_row, similarity.equality)
         elif self.options.features != "semantic":
-            words = Bags.of(text.split() for text in texts)
-            yield Comparison(field, similarity.TOKENS, of_row, partial(similarity.tokens, words))
+            words = Bags.of(map(words_of, texts))
+            rows = where(words.sizes[:-1] > 0)
+            yield Comparison(field, similarity.TOKENS, rows, partial(similarity.tokens, words))
             yield Comparison(field, similarity.BAG, of_row, partial(similarity.bag, Bags.of(texts)))
             if column.type == "short_text":
                 compare = partial(similarity.edits, np.array(texts, object))
