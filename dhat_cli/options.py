@@ -5,6 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from dhat_cli.errors import InputError
+
+CHOICES = {
+    "method": ("auto", "paper"),
+    "cardinality": ("auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"),
+    "features": ("syntactic", "semantic", "hybrid"),
+}
+
 
 @dataclass(frozen=True)
 class Options:
@@ -14,6 +22,7 @@ class Options:
     id_column: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    sheet: str | None = None
     verbatim: bool = False
 
     # Columns
@@ -23,7 +32,7 @@ class Options:
 
     # The default method
     threshold: float = 0.5
-    cardinality: str = "auto"  # or one-to-one, many-to-one, one-to-many, many-to-many
+    cardinality: str = "auto"
     labels: Path | None = None
     model: Path | None = None
     previous: Path | None = None
@@ -33,3 +42,15 @@ class Options:
     min_coverage: float = 0.1
     features: str = "syntactic"
     vectors: tuple[Path, ...] = ()
+
+    def check(self) -> None:
+        for name, allowed in CHOICES.items():
+            if getattr(self, name) not in allowed:
+                raise InputError(f"{name} must be one of {', '.join(allowed)}")
+        for name in ("threshold", "theta", "min_coverage"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise InputError(f"{name} must be a number from 0 to 1")
+
+    def files(self) -> list[Path]:
+        """The files that these options name and that no output may replace."""
+        return [*self.vectors, *([self.labels] if self.labels else [])]

@@ -20,6 +20,7 @@ class Source:
 @dataclass(frozen=True)
 class Records:
     sources: tuple[Source, ...]
+    notes: tuple[str, ...] = ()  # what reading noticed, for the summary
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -33,3 +34,11 @@ class Records:
     def source_of(self) -> np.ndarray:
         """For each row, the position of its source."""
         return np.repeat(np.arange(len(self.sources), dtype=np.int16), np.diff(self.starts))
+
+    @cached_property
+    def ids(self) -> pa.Array:
+        """For each row, its id. Ids are unique only within a source."""
+        return pa.concat_arrays([source.ids for source in self.sources])
+
+    def source_names(self, rows: np.ndarray) -> pa.Array:
+        return pa.array([source.name for source in self.sources]).take(self.source_of[rows])

@@ -1,0 +1,3 @@
+from dhat_cli.cli import main
+
+main(prog_name="dhat")

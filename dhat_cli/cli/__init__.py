@@ -1,0 +1,41 @@
+"""The commands. They import the engine only when they run, so that --help is instant."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+import click
+
+from dhat_cli import __version__
+
+COMMANDS = {
+    **dict.fromkeys(("run", "profile", "block", "featurize", "match", "evaluate"), "stages"),
+    **dict.fromkeys(("merge", "explain", "report"), "results"),
+    "xlink": "xlink",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"dhat_cli.cli.{COMMANDS[cmd_name]}"), cmd_name)
+
+
+@click.group("dhat", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="dhat")
+def main() -> None:
+    """Find the records that describe the same thing, in one file or across several.
+
+    \b
+    Example:
+      dhat run contacts.csv -o out
+      dhat merge out
+
+    \b
+    Shell completion (or zsh_source, fish_source):
+      eval "$(_DHAT_COMPLETE=bash_source dhat)"
+    """

@@ -1,0 +1,132 @@
+"""What all commands share: options, the summary, and errors as exit statuses."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dhat_cli.errors import InputError
+from dhat_cli.options import CHOICES, Options
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+# A missing or unreadable file is bad input (status 1), so click must not report it as bad usage.
+PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
+FRACTION = click.FloatRange(0, 1)
+
+
+def _delimiter(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    value = "\t" if value in ("tab", r"\t") else value
+    if value is not None and (len(value) != 1 or not value.isascii() or value in '"\r\n'):
+        raise click.BadParameter("give one ASCII character, or the word tab")
+    return value
+
+
+def _option(
+    name: str, text: str, flag: str | None = None, **settings: Any
+) -> tuple[str, Decorator]:
+    """The option for a field of `Options`. It passes None unless it is given."""
+    default = getattr(Options, name)
+    if name in CHOICES:
+        settings["type"] = click.Choice(CHOICES[name])
+    text += f"  [default: {default}]" if default else ""
+    return name, click.option(flag or f"--{name.replace('_', '-')}", name, help=text, **settings)
+
+
+OPTIONS = dict(
+    [
+        _option("method", "auto learns from the data; paper follows the published method."),
+        _option("id_column", "The column that labels the rows.", "--id", metavar="COLUMN"),
+        _option("encoding", "The files' encoding, if it is not detected.", metavar="NAME"),
+        _option("delimiter", "What separates the cells.", metavar="CHAR", callback=_delimiter),
+        _option("sheet", "The sheet to read from a workbook with several.", metavar="NAME"),
+        _option("verbatim", "Do not put ' before cells that would run as formulas.", is_flag=True),
+        _option("align", "Compare these columns. Repeatable.", metavar="LEFT=RIGHT", multiple=True),
+        _option("ignore", "Leave a column out. Repeatable.", metavar="COLUMN", multiple=True),
+        _option("schema", "Use this schema.json instead of profiling.", type=PATH),
+        _option("threshold", "The lowest score of a match.", type=FRACTION),
+        _option("cardinality", "How many partners a row may have in the other file."),
+        _option("labels", "Pairs to obey and learn from: left_id,right_id,match.", type=PATH),
+        _option("model", "Apply this model.json instead of learning.", type=PATH),
+        _option("previous", "Keep the cluster ids of this result folder.", type=PATH),
+        _option("theta", "Paper method: the similarity that earns a vote.", type=FRACTION),
+        _option("min_coverage", "Paper method: drop emptier columns.", type=FRACTION),
+        _option("features", "Paper method: the group of features."),
+        _option("vectors", "Paper method: word vectors. Repeatable.", type=PATH, multiple=True),
+    ]
+)
+READING = ("id_column", "encoding", "delimiter", "sheet")
+
+
+def with_options(*names: str) -> Decorator:
+    """Add the options for these fields of `Options`; `given` turns them into its arguments."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for name in reversed(names):
+            function = OPTIONS[name](function)
+        return function
+
+    return decorate
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None and value != ()}
+
+
+def reporting(function: Callable[..., Iterable[str] | None]) -> Callable[..., None]:
+    """Add --jobs and --quiet, print the lines that the command returns, and report its errors."""
+
+    @click.option("-j", "--jobs", type=click.IntRange(1), help="Threads.  [default: all cores]")
+    @click.option("-q", "--quiet", is_flag=True, help="Print only data, warnings and errors.")
+    @functools.wraps(function)
+    def command(jobs: int | None, quiet: bool, **arguments: Any) -> None:
+        _prepare(jobs, quiet)
+        from dhat_cli.results.summary import printable
+
+        try:
+            lines = function(**arguments) or ()
+            sys.stdout.flush()
+        except InputError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except BrokenPipeError:  # the reader has all it wants, as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+        except MemoryError:
+            raise click.ClickException("out of memory; use fewer rows or columns") from None
+        for line in lines:
+            if not quiet or line.startswith("warning:"):
+                click.echo(printable(line), err=True)
+
+    return command
+
+
+def _prepare(jobs: int | None, quiet: bool) -> None:
+    # We spread batches over threads ourselves. BLAS threads would change the order of sums.
+    for library in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[library] = "1"
+    import pyarrow as pa
+
+    from dhat_cli.parallel import Settings, settings
+
+    settings.jobs = jobs or Settings().jobs
+    settings.progress = not quiet and sys.stderr.isatty()
+    pa.set_cpu_count(settings.jobs)
+    # Arrow looks for pandas once, and importing it takes longer than a small run. Hidden during
+    # that look, pandas is left alone by Arrow and can still be imported later.
+    sys.meta_path.insert(0, hidden := _NoPandas())
+    pa.array([])
+    sys.meta_path.remove(hidden)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)

@@ -1,0 +1,143 @@
+"""The commands of the pipeline."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dhat_cli.cli.common import PATH, READING, given, reporting, with_options
+from dhat_cli.options import Options
+
+PROFILING = ("method", *READING, "align", "ignore", "schema", "min_coverage", "features", "vectors")
+DECIDING = ("threshold", "cardinality", "labels", "model", "previous", "theta", "verbatim")
+files_argument = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+folder_argument = click.argument("directory", type=PATH, metavar="DIR")
+
+
+@click.command()
+@files_argument
+@click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder for the results.")
+@click.option("--keep-stages", is_flag=True, help="Also write the candidates and their features.")
+@with_options(*PROFILING, *DECIDING)
+@reporting
+def run(files: tuple[Path], output: Path | None, keep_stages: bool, **values: Any) -> list[str]:
+    """Find duplicates in one file, or link several.
+
+    Without -o, clusters.csv goes to standard output. A FILE of - is standard input.
+
+    \b
+    Example:
+      dhat run contacts.csv > clusters.csv
+      dhat run shop.csv supplier.xlsx -o out
+    """
+    from dhat_cli import pipeline
+    from dhat_cli.io.read import read_records
+    from dhat_cli.io.write import guard_note, write_csv
+
+    options = Options(**given(values))
+    if output and str(output) != "-":
+        return pipeline.run(files, output, options, keep_stages)
+    if keep_stages:
+        raise click.UsageError("--keep-stages needs a folder: add -o DIR")
+    outcome = pipeline.resolve(read_records(files, options), options)
+    guarded = write_csv(outcome.clusters(), sys.stdout.buffer, options.verbatim)
+    return outcome.notes + guard_note(guarded)
+
+
+@click.command()
+@files_argument
+@click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="The new folder.")
+@with_options(*PROFILING)
+@reporting
+def profile(files: tuple[Path], output: Path, **values: Any) -> list[str]:
+    """Stage 1: work out what each column holds.
+
+    Writes schema.json, which you may edit, and records.parquet.
+
+    \b
+    Example:
+      dhat profile shop.csv supplier.csv -o out --align title=name
+    """
+    from dhat_cli import pipeline
+
+    return pipeline.profile(files, output, Options(**given(values)))
+
+
+@click.command()
+@folder_argument
+@reporting
+def block(directory: Path) -> list[str]:
+    """Stage 2: choose the pairs worth comparing.
+
+    Writes candidates.parquet.
+
+    \b
+    Example:
+      dhat block out
+    """
+    from dhat_cli import pipeline
+
+    return pipeline.block(directory, {})
+
+
+@click.command()
+@folder_argument
+@with_options("features", "vectors")
+@reporting
+def featurize(directory: Path, **values: Any) -> list[str]:
+    """Stage 3: compare each candidate pair.
+
+    Writes features.parquet.
+
+    \b
+    Example:
+      dhat featurize out
+    """
+    from dhat_cli import pipeline
+
+    return pipeline.featurize(directory, given(values))
+
+
+@click.command()
+@folder_argument
+@with_options(*DECIDING)
+@reporting
+def match(directory: Path, **values: Any) -> list[str]:
+    """Stage 4: decide which pairs match.
+
+    Writes pairs.csv, clusters.csv and model.json. Use it also to decide again after `run`.
+
+    \b
+    Example:
+      dhat match out --threshold 0.9 --labels labels.csv
+    """
+    from dhat_cli import pipeline
+
+    return pipeline.match(directory, given(values))
+
+
+@click.command()
+@folder_argument
+@click.option("--truth", type=PATH, required=True, help="left_id,right_id or id,cluster.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@reporting
+def evaluate(directory: Path, truth: Path, as_json: bool) -> None:
+    """Score a result against the truth.
+
+    \b
+    Example:
+      dhat evaluate out --truth truth.csv --json
+    """
+    from dhat_cli.evaluate.folder import evaluate
+    from dhat_cli.io.documents import VERSION
+
+    scores = evaluate(directory, truth)
+    if as_json:
+        click.echo(json.dumps(scores | {"format_version": VERSION}))
+        return
+    for name, value in scores.items():
+        click.echo(f"{name:<17} {value:,}" if isinstance(value, int) else f"{name:<17} {value:.4f}")
