@@ -21,7 +21,7 @@ from dhat_cli.io.read import read_records
 from dhat_cli.io.records import Records
 from dhat_cli.options import CHOICES, Options
 from dhat_cli.parallel import batches, in_parallel
-from dhat_cli.profile.schema import Schema
+from dhat_cli.profile.schema import Column, Schema
 from dhat_cli.results import previous, summary
 from dhat_cli.results.saved import load_saved, save_outcome, save_profile
 from dhat_cli.results.tables import Outcome
@@ -49,6 +49,13 @@ def make_schema(records: Records, options: Options) -> Schema:
     schema = load_schema(options.schema, columns)
     if options.method not in ("auto", schema.method):
         raise InputError(f"{options.schema} is for the method {schema.method}; leave out --method")
+    listed = {(column.source, column.name) for column in schema.columns}
+    schema.columns += [
+        Column(source.name, name, name, "text", used=False, reason="not in the given schema")
+        for source in records.sources
+        for name in source.table.column_names
+        if (source.name, name) not in listed and name != source.id_column
+    ]
     return schema
 
 
@@ -85,7 +92,7 @@ def resolve(
     if keep:
         deque(features, 0)
     notes = [*summary.read_lines(records), summary.candidates_line(records, *pairs), *matcher.notes]
-    return conclude(records, schema, decision, options, pairs, notes)
+    return conclude(records, schema, decision, options, pairs, notes, labels)
 
 
 def conclude(
@@ -95,15 +102,17 @@ def conclude(
     options: Options,
     candidates: Pairs | None = None,
     notes: Iterable[str] = (),
+    labels: Labels | None = None,
 ) -> Outcome:
     """Give the clusters their ids."""
     notes = [*dict.fromkeys([*notes, *decision.notes]), summary.decision_line(decision)]
-    if options.previous is None:
-        ids = previous.numbered(decision.cluster)
-        return Outcome(records, schema, decision, candidates, ids, notes)
-    ids, changes, highest = previous.carry_over(records, decision.cluster, options.previous)
-    notes.append(previous.changes_line(changes))
-    return Outcome(records, schema, decision, candidates, ids, notes, changes, highest)
+    if labels is None:
+        labels = read_labels(records, options)
+    ids = previous.numbered(decision.cluster)
+    outcome = Outcome(records, schema, decision, candidates, labels, ids, notes)
+    if options.previous:
+        previous.carry_over(outcome, options.previous)
+    return outcome
 
 
 def write_outcome(
@@ -169,8 +178,9 @@ def match(directory: Path, given: dict[str, Any]) -> list[str]:
         else:
             pairs = stored.read_candidates(folder.file("candidates.parquet"))
             features = stored.read_features(folder.file("features.parquet"))
-        decision = matcher.match(pairs, features, read_labels(records, options))
-        outcome = conclude(records, folder.schema, decision, options, pairs, matcher.notes)
+        labels = read_labels(records, options)
+        decision = matcher.match(pairs, features, labels)
+        outcome = conclude(records, folder.schema, decision, options, pairs, matcher.notes, labels)
         save_outcome(draft, outcome, options.verbatim, with_profile=False)
     return outcome.notes + draft.notes
 

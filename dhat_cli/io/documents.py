@@ -72,19 +72,11 @@ def load_schema(path: Path, columns: Mapping[str, list[str]]) -> Schema:
         others = iter(name for name in columns if name not in written)
         renamed = {name: name if name in columns else next(others) for name in written}
         entries = [dataclasses.replace(entry, source=renamed[entry.source]) for entry in entries]
-    listed = set()
     for entry in entries:
         if entry.name not in columns[entry.source]:
             raise InputError(
                 f"{path}: {entry.source} has no column {entry.name!r}; correct or remove its entry"
             )
-        listed.add((entry.source, entry.name))
-    entries += [
-        Column(source, name, name, entries[0].type, used=False, reason="not in the schema")
-        for source, names in columns.items()
-        for name in names
-        if entries and (source, name) not in listed
-    ]
     return Schema(content["method"], entries)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,3 +42,11 @@ class Records:
 
     def source_names(self, rows: np.ndarray) -> pa.Array:
         return pa.array([source.name for source in self.sources]).take(self.source_of[rows])
+
+    def some(self, rows: np.ndarray) -> Records:
+        """The records in these rows, which are distinct and in order."""
+        sources = []
+        for position, source in enumerate(self.sources):
+            own = rows[self.source_of[rows] == position] - self.starts[position]
+            sources.append(replace(source, table=source.table.take(own), ids=source.ids.take(own)))
+        return Records(tuple(sources))

@@ -23,8 +23,8 @@ def write_csv(table: pa.Table, file: BinaryIO, verbatim: bool = False) -> int:
     size = max(CELLS_PER_BATCH // table.num_columns, 1)
     parts = [header, *(table[rows] for rows in batches(table.num_rows, size))]
     guarded = 0
-    for text, count in in_parallel(partial(_lines, verbatim=verbatim), parts):
-        file.write(text)
+    for lines, count in in_parallel(partial(csv_lines, verbatim=verbatim, end="\n"), parts):
+        file.write(_text(lines))
         guarded += count
     return guarded
 
@@ -34,7 +34,8 @@ def guard_note(count: int) -> list[str]:
     return [note] if count else []
 
 
-def _lines(table: pa.Table, verbatim: bool) -> tuple[memoryview, int]:
+def csv_lines(table: pa.Table, verbatim: bool = False, end: str = "") -> tuple[pa.Array, int]:
+    """Each row as a line, and the number of guarded cells."""
     columns, guarded = [], 0
     for column in table.columns:
         cells = column.combine_chunks()
@@ -47,9 +48,9 @@ def _lines(table: pa.Table, verbatim: bool) -> tuple[memoryview, int]:
             if any(special in text for special in b',"\r\n'):
                 cells = _quote(cells)
         columns.append(cells.cast(pa.large_string()).fill_null(""))
-    comma, newline, nothing = pa.array([",", "\n", ""], pa.large_string())
+    comma, newline, nothing = pa.array([",", end, ""], pa.large_string())
     columns[-1] = pc.binary_join_element_wise(columns[-1], newline, nothing)
-    return _text(pc.binary_join_element_wise(*columns, comma)), guarded
+    return pc.binary_join_element_wise(*columns, comma), guarded
 
 
 def _offsets(cells: pa.Array) -> np.ndarray:

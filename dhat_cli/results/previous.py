@@ -13,6 +13,7 @@ from dhat_cli.io.ids import unique_ids
 from dhat_cli.io.read import find_column
 from dhat_cli.io.records import Records, Source
 from dhat_cli.results.saved import load_saved
+from dhat_cli.results.tables import Outcome
 
 
 def numbered(cluster: np.ndarray) -> np.ndarray:
@@ -20,10 +21,9 @@ def numbered(cluster: np.ndarray) -> np.ndarray:
     return np.cumsum(cluster == np.arange(len(cluster)))[cluster]
 
 
-def carry_over(
-    records: Records, cluster: np.ndarray, previous: Path
-) -> tuple[np.ndarray, pa.Table, int]:
-    """Ids that follow a previous result, the clusters that merged or split, and the highest id."""
+def carry_over(outcome: Outcome, previous: Path) -> None:
+    """Give the outcome a previous result's ids, and list the clusters that merged or split."""
+    records, cluster = outcome.records, outcome.decision.cluster
     folder = Folder(previous)
     before = load_saved(folder).cluster_id
     old_rows = _same_rows(records, folder.records.all())
@@ -48,7 +48,7 @@ def carry_over(
     ids[fresh] = highest + 1 + np.arange(len(fresh))
 
     kinds = pa.array(["", "merged", "split", "merged and split"])
-    changes = pa.table(
+    outcome.changes = pa.table(
         {
             "change": kinds.take(merged[changed] + 2 * split[changed]),
             "previous_cluster_id": old[changed],
@@ -56,15 +56,10 @@ def carry_over(
             "rows": shared[changed],
         }
     )
-    return ids[cluster], changes, highest + len(fresh)
-
-
-def changes_line(changes: pa.Table) -> str:
-    merged = changes["cluster_id"].filter(pc.match_substring(changes["change"], "merged"))
-    split = changes["previous_cluster_id"].filter(pc.match_substring(changes["change"], "split"))
-    return (
-        f"since the previous result: {len(merged.unique()):,} cluster(s) formed by merging, "
-        f"{len(split.unique()):,} split; see changes.csv"
+    outcome.cluster_id, outcome.highest_id = ids[cluster], highest + len(fresh)
+    outcome.notes.append(
+        f"since the previous result: {len(np.unique(new[merged])):,} cluster(s) formed by "
+        f"merging, {len(np.unique(old[split])):,} split"
     )
 
 

@@ -18,12 +18,13 @@ from dhat_cli.io.write import guard_note, write_csv
 from dhat_cli.parallel import in_parallel
 from dhat_cli.profile.schema import Schema
 from dhat_cli.results.tables import Outcome
-from dhat_cli.stages import Decision, Pairs, Scored
+from dhat_cli.stages import Decision, Labels, Pairs, Scored
 
 
 class Saved(NamedTuple):
     decision: Decision
     candidates: Pairs | None
+    labels: Labels
     cluster_id: np.ndarray
 
 
@@ -74,6 +75,7 @@ def _save_decision(draft: Draft, outcome: Outcome) -> None:
         "links": decision.links._asdict(),
         "doubtful": decision.doubtful._asdict() if decision.doubtful else {},
         "candidates": outcome.candidates._asdict() if outcome.candidates else {},
+        "labels": outcome.labels._asdict(),
         "method": decision.arrays,
     }
     for group, members in groups.items():
@@ -99,4 +101,4 @@ def load_saved(folder: Folder) -> Saved:
         arrays=group("method"),
     )
     candidates = Pairs(**group("candidates")) if group("candidates") else None
-    return Saved(decision, candidates, arrays["cluster_id"])
+    return Saved(decision, candidates, Labels(**group("labels")), arrays["cluster_id"])

@@ -12,7 +12,7 @@ from dhat_cli.io.pairs import pair_table
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
 from dhat_cli.profile.schema import Schema
-from dhat_cli.stages import Decision, Pairs
+from dhat_cli.stages import Decision, Labels, Pairs
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Outcome:
     schema: Schema
     decision: Decision
     candidates: Pairs | None
+    labels: Labels
     cluster_id: np.ndarray  # per row
     notes: list[str]
     changes: pa.Table | None = None  # against a previous result
