@@ -226,8 +226,9 @@ def visits(folder: Path) -> None:
         levels = [random.random() for _ in columns]
         both = []
         for later in (0, random.randrange(60, 300)):
+            day = first_visit + timedelta(later)
             row = fixed | {
-                "visit_date": (first_visit + timedelta(later)).isoformat(),
+                "visit_date": (day - timedelta(day.weekday())).isoformat(),  # a weekly clinic
                 "height": f"{random.gauss(height, 0.6):.0f} cm",
                 "weight": f"{random.gauss(weight, 1.5):.1f} kg",
             }

@@ -34,7 +34,7 @@ def fit_vectors(texts: list[str], paths: Sequence[Path]) -> dict[str, WordVector
     """The named files' vectors or, with none, word2vec and fastText trained on the texts."""
     sentences = [words_of(text) for text in texts]
     words = sorted({word for sentence in sentences for word in sentence})
-    fitted = {}
+    fitted: dict[str, WordVectors] = {}
     for path in paths:
         name = Path(path).stem.replace(".", "_")
         name += f"_{len(fitted) + 1}" * (name in fitted)

@@ -46,7 +46,7 @@ def distinct_values(cells: Sequence[pa.Array], fillers: Sequence[str]) -> Values
     missing = {"", *(filler.lower() for filler in fillers)}
     kept = np.array([text not in missing for text in texts], bool)
     places = np.where(kept, np.cumsum(kept) - 1, -1)
-    of_row = places[np.from_dlpack(encoded.indices)] if texts else places
+    of_row = places[encoded.indices.to_numpy()]
     return Values([text for text in texts if text not in missing], of_row)
 
 

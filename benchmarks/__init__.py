@@ -1,0 +1,1 @@
+"""Measurements, outside the test run. The Makefile has a target for each."""
