@@ -33,9 +33,10 @@ def feature_matrix(comparisons: list[Comparison], pairs: Pairs) -> np.ndarray:
         left, right = comparison.of_row[pairs.left], comparison.of_row[pairs.right]
         both = np.flatnonzero((left >= 0) & (right >= 0))
         if len(both):
-            features[at : at + len(comparison.names), both] = comparison.compare(
-                left[both], right[both]
-            )
+            # Rows repeat their values, so each pair of values is compared once.
+            keys, places = np.unique(left[both] << 32 | right[both], return_inverse=True)
+            similarities = np.array(comparison.compare(keys >> 32, keys & 0xFFFFFFFF), np.float32)
+            features[at : at + len(comparison.names), both] = similarities[:, places]
         at += len(comparison.names)
     return features.T
 

@@ -26,15 +26,16 @@ def score_batch(features: np.ndarray, theta: float) -> np.ndarray:
 
 def mutual_best(pairs: Pairs, scores: np.ndarray, source_of: np.ndarray) -> np.ndarray:
     """The places of the pairs that both their records rank first, within each pair of files."""
-    voted = np.flatnonzero(scores[0] > 0)
-    # The sort is stable and the pairs come sorted, so the last ties go to the earlier row.
-    order = voted[np.lexsort(-scores[::-1, voted])]
-    left, right, rank = pairs.left[order], pairs.right[order], np.arange(len(order))
-    best = np.full((len(source_of), source_of.max(initial=0) + 1), len(order))
-    ends = (left, source_of[right]), (right, source_of[left])
-    for end in ends:
-        np.minimum.at(best, end, rank)
-    return np.sort(order[(best[ends[0]] == rank) & (best[ends[1]] == rank)])
+    files, voted = np.int64(source_of.max(initial=0) + 1), np.flatnonzero(scores[0] > 0)
+    # A record holds one contest per file. Each pair enters two, and stays while it leads.
+    leaders = [(row * files + source_of[other], voted) for row, other in (pairs, pairs[::-1])]
+    # The pairs come sorted, so the last ties go to the earlier row.
+    for measure in (*scores, -np.arange(len(pairs.left))):
+        best = np.full(len(source_of) * files, measure.min(initial=0))
+        for contest, places in leaders:
+            np.maximum.at(best, contest[places], measure[places])
+        leaders = [(contest, at[measure[at] == best[contest[at]]]) for contest, at in leaders]
+    return np.intersect1d(leaders[0][1], leaders[1][1])
 
 
 def components(rows: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -48,11 +49,12 @@ def components(rows: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return cluster
 
 
-def is_labelled(pairs: Pairs, labels: Labels) -> np.ndarray:
-    def keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
-
-    return np.isin(keys(*pairs), keys(labels.left, labels.right))
+def find_labels(pairs: Pairs, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the labelled pairs among the candidates, and their labels."""
+    keys, wanted = (each.left.astype(np.int64) << 32 | each.right for each in (pairs, labels))
+    places = np.searchsorted(keys, wanted)
+    found = np.searchsorted(keys, wanted, side="right") > places
+    return places[found], labels.match[found]
 
 
 def with_labels(links: Scored, labels: Labels, rows: int) -> Scored:
@@ -87,5 +89,7 @@ def doubtful(scored: Scored, cluster: np.ndarray, unlabelled: np.ndarray) -> Sco
     """The links with the fewest votes, and the rejected pairs with the most."""
     together = cluster[scored.left] == cluster[scored.right]
     doubt = np.where(together, 1 - scored.score, scored.score) * unlabelled
-    order = np.argsort(-doubt, kind="stable")[:DOUBTFUL_PAIRS]
-    return Scored(*(column[order[doubt[order] > 0]] for column in scored))
+    least = np.sort(doubt)[-DOUBTFUL_PAIRS:].min(initial=1)
+    places = np.flatnonzero((doubt >= least) & (doubt > 0))
+    order = places[np.argsort(-doubt[places], kind="stable")[:DOUBTFUL_PAIRS]]
+    return Scored(*(column[order] for column in scored))

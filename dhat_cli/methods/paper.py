@@ -118,10 +118,11 @@ class PaperMatcher:
         histogram = np.histogram(scores[0], 20, (0, 1))[0].tolist()
 
         # A labelled match outranks its rivals; a labelled non-match leaves the contest.
-        scores[0, mutmax.is_labelled(pairs, Labels(*(c[labels.match] for c in labels)))] = 2
-        scores[0, mutmax.is_labelled(pairs, Labels(*(c[~labels.match] for c in labels)))] = 0
+        labelled, match = mutmax.find_labels(pairs, labels)
+        scores[0, labelled] = np.where(match, 2, 0)
+        unlabelled = np.ones(len(pairs.left), bool)
+        unlabelled[labelled] = False
         best = mutmax.mutual_best(pairs, scores, self.records.source_of)
-        unlabelled = ~mutmax.is_labelled(pairs, labels)
         scored = Scored(*pairs, scores[0].clip(0, 1))
         links = Scored(*(column[best[unlabelled[best]]] for column in scored))
         links = mutmax.with_labels(links, labels, rows)
