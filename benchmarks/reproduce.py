@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks import harness, published
+from benchmarks import authors, harness, published
 from benchmarks.accuracy import run_and_score
 from benchmarks.harness import DataSet, print_table
 from benchmarks.published import GROUPS, SETS
@@ -31,6 +31,7 @@ class Study:
     blocking: list[object]  # as in Table 2
     features: list[int]  # as in Table 4
     sweep: np.ndarray  # per theta: precision, recall and F1 with syntactic features
+    variants: list[list[object]]
 
 
 def study(data: DataSet, vector_sets: int) -> Study:
@@ -53,7 +54,8 @@ def study(data: DataSet, vector_sets: int) -> Study:
     plain = sum(len(c.names) for c in matcher.comparisons if c.field not in matcher.texts)
     syntactic, semantic = len(matcher.feature_names()), 3 * vector_sets * len(matcher.texts)
     counts = [plain, syntactic, plain + semantic, syntactic + semantic]
-    return Study(blocking, counts, np.array(sweep))
+    variants = authors.variants(matcher, pairs, np.concatenate(features), truth, THETAS)
+    return Study(blocking, counts, np.array(sweep), variants)
 
 
 def check_claims(name: str, sweep: np.ndarray) -> list[list[str]]:
@@ -99,8 +101,9 @@ def print_tables(studies: dict[str, Study], scores: dict[tuple[str, str], list[f
     print_table("Table 3: precision / recall / F1", header, rows)
     header = ["Set", "Source", "Non-textual", *map(str.title, GROUPS)]
     print_table("Table 4: features", header, beside("features"))
-    rows = [[name, *each.sweep[:, 2]] for name, each in studies.items()]
-    print_table("Our F1 by theta, syntactic features", ["Set", *map(str, THETAS)], rows)
+    rows = [[name, *row] for name, each in studies.items() for row in each.variants]
+    header = ["Set", "Measures", "Ties by", *map(str, THETAS)]
+    print_table("Syntactic F1 by theta; each set's first row is our method", header, rows)
     rows = [row for name, each in studies.items() for row in check_claims(name, each.sweep)]
     header = ["Set", "Claim", f"Holds (within {NO_CHANGE})", "Our F1"]
     print_table("The claims of section 5.3", header, rows)
