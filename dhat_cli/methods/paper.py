@@ -29,6 +29,9 @@ class PaperMatcher:
 
     def __init__(self, records: Records, schema: Schema, options: Options) -> None:
         self.records, self.options, self.notes = records, options, list[str]()
+        for name in ("threshold", "cardinality", "model"):
+            if getattr(options, name) != getattr(Options, name):
+                raise InputError(f"the paper's method has no --{name}; use --method auto")
         fields = schema.fields()
         self.columns = {field: columns[0] for field, columns in fields.items()}
         for column in self.columns.values():

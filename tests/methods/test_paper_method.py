@@ -10,11 +10,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from click.testing import CliRunner
 from gensim.test.utils import datapath
 
 from dhat_cli import pipeline, vectors
-from dhat_cli.cli import main
 from dhat_cli.evaluate.folder import evaluate
 from dhat_cli.io.read import as_records, read_records
 from dhat_cli.methods import paper
@@ -35,12 +33,9 @@ def brief_training(monkeypatch):
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(dhat, tmp_path):
     def run(*words, status=0):
-        command = ["run", "--method=paper", "-o", tmp_path / "out", *words]
-        result = CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result.output
+        return dhat("run", "--method=paper", "-o", tmp_path / "out", *words, status=status).output
 
     return run
 
@@ -128,6 +123,10 @@ def test_labels_are_obeyed(run, tmp_path):
 def test_nothing_to_match_is_no_error(rows, features, run, tmp_path):
     run(*write(tmp_path, few=f"id,name\n{rows}"), "--features", features)
     assert rows_of(tmp_path / "out/pairs.csv") == []
+
+
+def test_an_option_of_the_default_method_is_not_silently_dropped(run):
+    assert "no --threshold" in run(CONTACTS, "--threshold=0.9", status=1)
 
 
 def test_too_many_pairs_are_refused_with_the_count(run, tmp_path):
