@@ -1,0 +1,1 @@
+"""Linking records across languages."""

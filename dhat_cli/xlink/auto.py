@@ -1,0 +1,158 @@
+"""The default method: the main text sets the odds, and the other fields move them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from dhat_cli.stages import Labels, Pairs, Scored
+from dhat_cli.xlink import candidates, decide
+from dhat_cli.xlink.channels import COUNTED, WEIGHTS, Arrays, Channels, Lessons
+from dhat_cli.xlink.decide import Scores
+from dhat_cli.xlink.fields import SAME_TEXT, Field, record_keys
+
+PRIOR = -3.6
+NO_TEXT = -4.0  # the main text's log-odds where a record lacks it
+CROWDING, RIVALS = 0.65, 5  # a text that resembles many others says less about any of them
+# A title names a subject, which several objects share; with other fields it cannot decide alone.
+TITLE_SUFFICES, BEYOND = 3.0, 0.3
+LEVELS = np.array([0.3, 0.6, 0.85, 0.97])  # of similarity, in the other fields
+LEVEL_NAMES = ("unlike", "distant", "near", "very near", "same")
+USUAL_IN_MATCHES = np.array([0.04, 0.05, 0.11, 0.2, 0.6])
+USUAL_IN_RIVALS = np.array([0.45, 0.17, 0.13, 0.1, 0.15])
+CAUTION = 10.0  # pairs that weigh as much as those beliefs
+CONFIDENT = 1.0  # log-odds of a link that is learned from
+HOPE = 0.0
+RANKING_SHIFT, SHARP = 6.0, 1.0
+ROUNDS = 3
+
+
+def score(fields: list[Field], lessons: Lessons, labels: Labels, top: int) -> Scores:
+    """Each round learns from the links of the one before."""
+    main, sizes = fields[0], np.array([len(side.texts.of_row) for side in fields[0].sides])
+    few = candidates.neighbours(sizes.sum())
+    found = candidates.union([Pairs(labels.left, labels.right), *_search(fields, few, top)])
+    sure, shift = Pairs(labels.left[labels.match], labels.right[labels.match]), 0.0
+    weights = [np.log(USUAL_IN_MATCHES / USUAL_IN_RIVALS)] * (len(fields) - 1)
+    for number in range(1, ROUNDS + 1):
+        for field in fields:
+            if field.is_text:
+                # A word met in only one of its own links would merely confirm that link.
+                own = field.channels.learn(*field.values(*sure), support=2)
+                field.channels.apply(lessons.plus(own))
+        pairs = candidates.union([found, *_by_translation(main, few // 2)])
+        alike = [field.similarity(*pairs) for field in fields]
+        handicaps = _handicaps(main, pairs, alike[0])
+        evidence = _evidence(fields, pairs, alike, handicaps, weights)
+        odds = decide.with_labels(pairs, PRIOR + np.sum(evidence, axis=0), labels)
+        final, shift = decide.weigh_rivals(pairs, odds, sizes, shift)
+        won = decide.contest(pairs, odds + max(shift, HOPE)) > CONFIDENT
+        sure = Pairs(pairs.left[won], pairs.right[won])
+        if number < ROUNDS:
+            others = zip(alike[1:], evidence[1:], strict=True)
+            weights = [_level_weights(pairs, values, won, odds - own) for values, own in others]
+
+    by_field = {main.name: WEIGHTS}
+    for field, by_level in zip(fields[1:], weights, strict=True):
+        by_field[field.name] = dict(zip(LEVEL_NAMES, by_level.tolist(), strict=True))
+    model = {"prior": PRIOR + shift, "weights": by_field}
+    # The ranking answers "if it has a partner, which?", so it lets records give way to rivals.
+    strength = decide.contest(pairs, SHARP * odds + RANKING_SHIFT)
+    return Scores(pairs, strength, expit(final), model, _arrays(fields, handicaps))
+
+
+def explain(
+    fields: list[Field], model: dict[str, Any], arrays: Arrays, pairs: Pairs
+) -> list[dict[str, float]]:
+    """Log-odds by field for any pairs, before their rivals are heard."""
+    for at, field in enumerate(fields):
+        if field.is_text:
+            left, right = (side.texts for side in field.sides)
+            field.channels = Channels(left, right, {n: arrays[f"{at}.{n}"] for n in COUNTED})
+            field.channels.apply(Lessons(*(arrays[f"{at}.{name}"] for name in Lessons._fields)))
+    fields[0].channels.meanings = fields[0].recall(arrays, "meanings")
+    alike = [field.similarity(*pairs) for field in fields]
+    weights = [np.array([*model["weights"][field.name].values()]) for field in fields[1:]]
+    evidence = _evidence(fields, pairs, alike, fields[0].recall(arrays, "handicaps"), weights)
+    names = [field.name for field in fields]
+    return [
+        {**dict(zip(names, row, strict=True)), "prior odds": model["prior"]}
+        for row in np.transpose(evidence).tolist()
+    ]
+
+
+def _arrays(fields: list[Field], handicaps: list[np.ndarray]) -> Arrays:
+    arrays = fields[0].remember(handicaps=handicaps, meanings=fields[0].channels.meanings)
+    for at, field in enumerate(fields):
+        if field.is_text:
+            fitted = field.channels.counted | field.channels.lessons._asdict()
+            arrays |= {f"{at}.{name}": array for name, array in fitted.items()}
+    return arrays
+
+
+def _search(fields: list[Field], few: int, top: int) -> list[Scored]:
+    left, right = (side.texts for side in fields[0].sides)
+    found = candidates.by_keys(left.sound[left.of_row], right.sound[right.of_row], few, top)
+    found += candidates.by_keys(left.skeleton[left.of_row], right.skeleton[right.of_row], few)
+    if meanings := fields[0].channels.meanings:
+        found += candidates.by_vectors(meanings[0][left.of_row], meanings[1][right.of_row], few)
+    for group in (fields, fields[1:]) if len(fields) > 1 else ():
+        keys = [record_keys([field.sides[at] for field in group]) for at in (0, 1)]
+        found += candidates.by_keys(keys[0], keys[1], few)
+    return found
+
+
+def _by_translation(main: Field, few: int) -> list[Scored]:
+    left, right = (side.texts for side in main.sides)
+    likely = (main.channels.translated_unit > 0.2).astype(np.float32)
+    return candidates.by_keys(likely[left.of_row], right.terms[right.of_row], few)
+
+
+def _handicaps(main: Field, pairs: Pairs, alike: np.ndarray) -> list[np.ndarray]:
+    """For each side's values, what is taken off for close rivals and for rows that share it."""
+    values = main.values(*pairs)
+    distinct = np.unique(candidates.numbers(*values), return_index=True)[1]
+    scores, handicaps = np.nan_to_num(alike[distinct]).clip(0) * SAME_TEXT, []
+    for side, owners in zip(main.sides, (v[distinct] for v in values), strict=True):
+        rank, size = candidates.ranks(owners, scores), len(side.texts.values)
+        rivals = np.bincount(owners, scores * ((rank > 0) & (rank <= RIVALS)), size) / RIVALS
+        handicaps.append(CROWDING * rivals + np.log(np.bincount(side.texts.of_row)) / 2)
+    return handicaps
+
+
+def _evidence(
+    fields: list[Field],
+    pairs: Pairs,
+    alike: list[np.ndarray],
+    handicaps: list[np.ndarray],
+    weights: list[np.ndarray],
+) -> list[np.ndarray]:
+    """Each field's log-odds for each pair."""
+    i, j = fields[0].values(*pairs)
+    main = alike[0] * SAME_TEXT - handicaps[0][i] - handicaps[1][j]
+    if len(fields) > 1:
+        main -= (1 - BEYOND) * (main + PRIOR - TITLE_SUFFICES).clip(0)
+    others = [
+        np.where(np.isnan(similarity), 0, by_level[np.digitize(similarity, LEVELS)])
+        for similarity, by_level in zip(alike[1:], weights, strict=True)
+    ]
+    return [np.nan_to_num(main, nan=NO_TEXT), *others]
+
+
+def _level_weights(
+    pairs: Pairs, alike: np.ndarray, won: np.ndarray, other_evidence: np.ndarray
+) -> np.ndarray:
+    """How much likelier each level is in a link than in its closest rivals.
+
+    Rivals, not strangers: prints of one series share artist, date and size, which then say little.
+    """
+    rank = candidates.ranks(pairs.left, np.where(won, np.inf, other_evidence))
+    rivals = (rank == 1) | (rank == 2)
+    shares = []
+    for chosen, usual in ((alike[won], USUAL_IN_MATCHES), (alike[rivals], USUAL_IN_RIVALS)):
+        levels = np.digitize(chosen[~np.isnan(chosen)], LEVELS)
+        counts = np.bincount(levels, minlength=len(usual)) + CAUTION * usual
+        shares.append(counts / counts.sum())
+    return np.maximum.accumulate(np.log(shares[0] / shares[1]))

@@ -1,0 +1,179 @@
+"""Which columns are compared. Headers are in two languages, so only values can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from dhat_cli.errors import InputError
+from dhat_cli.io.read import name_key
+from dhat_cli.io.records import Source
+from dhat_cli.options import Options
+from dhat_cli.profile.auto import describe
+from dhat_cli.profile.schema import Column
+from dhat_cli.stages import Pairs
+from dhat_cli.xlink import candidates
+from dhat_cli.xlink.channels import Lessons
+from dhat_cli.xlink.fields import Field, Side, record_keys
+from dhat_cli.xlink.figures import FAMILIES, catalogue_role
+
+UNKNOWN = {"不明", "不詳", "未詳", "なし", "不详", "未知", "미상"}
+SAMPLE = 300
+WEAKEST = 0.3  # the lowest correlation that makes two columns counterparts
+
+
+def profile(sources: Sequence[Source], options: Options) -> list[list[Column]]:
+    tables = [
+        [_describe(source, name) for name in source.table.column_names if name != source.id_column]
+        for source in sources
+    ]
+    for name in options.ignore:
+        for column in _named(name, tables[0] + tables[1], "--ignore"):
+            column.used, column.reason = False, "ignored"
+    for source, columns in zip(sources, tables, strict=True):
+        kept = [column for column in columns if column.reason != "ignored"]
+        if len(kept) == 1:
+            kept[0].used, kept[0].reason, kept[0].role = True, "", "text"
+        if len(source.ids) and not any(c.used and c.role not in FAMILIES for c in columns):
+            raise InputError(
+                f"{source.name}: no column holds text to link by; for codes, dates and numbers"
+                " alone, use `dhat run`"
+            )
+    return tables
+
+
+def _describe(source: Source, name: str) -> Column:
+    column, distinct = describe(source, name), sorted(source.table[name].unique().to_pylist())
+    column.fillers += [value for value in distinct if value in UNKNOWN]
+    values = [value[:200] for value in distinct if value and value not in column.fillers]
+    sample = values[:: 1 + len(values) // SAMPLE]
+    # Unspaced titles that hold a number look like codes.
+    if column.role == "code" and sum(not value.isascii() for value in sample) > len(sample) / 2:
+        column.role, column.type = "text", "short text"
+    if FAMILIES.get(column.role) != "date" and (role := catalogue_role(sample)):
+        column.role, column.type = role, "date" if role == "years" else "numeric"
+    return column
+
+
+def _named(name: str, columns: list[Column], option: str) -> list[Column]:
+    found = [
+        c for c in columns if name_key(name) in map(name_key, (c.name, f"{c.source}:{c.name}"))
+    ]
+    if not found:
+        names = ", ".join(column.name for column in columns[:20])
+        raise InputError(f"{option}: there is no column {name!r}; the columns are {names}")
+    return found
+
+
+def pair_up(
+    sources: Sequence[Source],
+    tables: list[list[Column]],
+    order: list[int],
+    languages: Sequence[str],
+    options: Options,
+    lessons: Lessons,
+) -> list[Field]:
+    """The fields, the main text first. Marks each column with its field, or as not used."""
+
+    def side(at: int, columns: list[Column]) -> Side:
+        return Side(sources[order[at]], columns, languages[at])
+
+    chosen = _chosen(tables, options)
+    fields = [Field(side(0, both[order[0]]), side(1, both[order[1]])) for both in chosen]
+    taken = [column for both in chosen for columns in both for column in columns]
+    unused = [[c for c in tables[at] if c.used and c not in taken] for at in order]
+    free = [[side(at, [column]) for column in unused[at]] for at in (0, 1)]
+    if all(free) and len(fields + unused[0] + unused[1]) > 2:
+        seeds = _seeds([free[at] + [field.sides[at] for field in fields] for at in (0, 1)])
+        offers = [Field(a, b) for a, b in product(*free) if a.family == b.family]
+        strengths = [_strength(field, seeds, lessons) for field in offers]
+        for at in np.argsort(strengths)[::-1]:
+            left, right = offers[at].sides
+            if strengths[at] > WEAKEST and left in free[0] and right in free[1]:
+                fields.append(offers[at])
+                free[0].remove(left)
+                free[1].remove(right)
+    # Titles that are translated throughout share no sounds, but they are the most varied text.
+    spare = [max(sides, key=_variety, default=None) for sides in free]
+    if spare[0] and spare[1]:
+        fields.append(Field(spare[0], spare[1]))
+    main = max(fields, key=lambda field: field.is_text * (1 + min(map(_variety, field.sides))))
+    if spare[0] and spare[1] and fields[-1] is not main:
+        fields.pop()
+    if not main.is_text:
+        raise InputError("no pair of text columns to link by; name one with --align LEFT=RIGHT")
+    fields.sort(key=lambda field: (field is not main, field.name))
+    _mark(tables, fields)
+    return fields
+
+
+def _chosen(tables: list[list[Column]], options: Options) -> list[list[list[Column]]]:
+    """The groups of left and right columns that --align names."""
+    groups: list[list[list[Column]]] = []
+    for request in options.align:
+        if "=" not in request:
+            raise InputError(f"--align {request}: write it as LEFT=RIGHT")
+        names = request.split("=", 1)
+        pair = [_named(n, table, "--align")[0] for n, table in zip(names, tables, strict=True)]
+        group = next((g for g in groups if pair[0] in g[0] or pair[1] in g[1]), None)
+        if group is None:
+            groups.append(group := [[], []])
+        for columns, column in zip(group, pair, strict=True):
+            columns += [column] * (column not in columns)
+    return [
+        [[c for c in t if c in g] for t, g in zip(tables, both, strict=True)] for both in groups
+    ]
+
+
+def _seeds(sides: list[list[Side]]) -> Pairs:
+    """The records that most clearly prefer each other, by everything that they hold."""
+    onward, back = candidates.by_keys(record_keys(sides[0]), record_keys(sides[1]), 2)
+    lead = []
+    for found, owners in ((onward, onward.left), (back, back.right)):
+        second = np.bincount(owners, found.score)[owners] - found.score
+        lead.append((candidates.numbers(found.left, found.right), found.score - second))
+    _, i, j = np.intersect1d(lead[0][0], lead[1][0], return_indices=True)
+    margin = np.minimum(lead[0][1][i], lead[1][1][j])
+    wanted = min(SAMPLE, max(10, int((margin > 0).sum()) // 2), int((margin > 0).sum()))
+    best = i[np.argsort(-margin, kind="stable")[:wanted]]
+    return Pairs(onward.left[best], onward.right[best])
+
+
+def _strength(field: Field, seeds: Pairs, lessons: Lessons) -> float:
+    """How much more alike the values are within seeds than across, or how they repeat together."""
+    count = len(seeds.left)
+    if count < 2:
+        return 0.0
+    if field.is_text:
+        field.channels.apply(lessons)
+    shifts = range(min(count, 4))
+    others = np.concatenate([np.roll(seeds.right, shift) for shift in shifts])
+    alike = field.similarity(np.tile(seeds.left, len(shifts)), others)
+    known = ~np.isnan(alike)
+    strength = _correlation(alike[known], (np.arange(len(alike)) < count)[known])
+    i, j = field.values(*seeds)
+    filled = field.sides[0].texts.filled[i] & field.sides[1].texts.filled[j]
+    one, other = np.triu_indices(int(filled.sum()), 1)
+    repeats = [values[filled][one] == values[filled][other] for values in (i, j)]
+    together = _correlation(*repeats) if min(map(np.sum, repeats)) >= count else 0.0
+    return max(strength, together - WEAKEST)
+
+
+def _correlation(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.corrcoef(a, b)[0, 1]) if len(a) and a.std() > 0 and b.std() > 0 else 0.0
+
+
+def _variety(side: Side) -> float:
+    """Distinct values; long descriptions and notes count for less than titles and names."""
+    length = np.mean([len(value) for value in side.texts.values])
+    return (side.family == "text") * int(side.texts.filled.sum()) / (1 + length / 200)
+
+
+def _mark(tables: list[list[Column]], fields: list[Field]) -> None:
+    for column in tables[0] + tables[1]:
+        column.used, column.reason = False, column.reason or "no counterpart"
+    for field in fields:
+        for column in field.sides[0].columns + field.sides[1].columns:
+            column.field, column.used, column.reason = field.name, True, ""

@@ -1,0 +1,60 @@
+"""A multilingual sentence encoder, which sees meaning where the sounds differ."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dhat_cli.errors import InputError
+from dhat_cli.parallel import settings
+from dhat_cli.xlink.extras import require
+
+FEW = 5  # the mean of so few vectors says more about them than about their language
+USUAL_SPREAD = 0.1
+
+
+def identify(name: str) -> str:
+    """A folder by its full path, so that a map finds it from anywhere."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+@cache
+def load(name: str) -> Any:
+    """On a GPU where there is one. Safetensors only: other weight files are pickles."""
+    library = require("sentence_transformers", "neural", "--encoder")
+    require("transformers", "neural", "--encoder").logging.disable_progress_bar()
+    try:
+        return library.SentenceTransformer(
+            name, trust_remote_code=False, model_kwargs={"use_safetensors": True}
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot load the encoder {name} ({str(error).splitlines()[0][:160]}); "
+            "give a hub name or a folder, with safetensors weights"
+        ) from error
+
+
+def encode(name: str, texts: Sequence[str]) -> np.ndarray:
+    return load(name).encode(
+        list(texts), batch_size=64, normalize_embeddings=True, show_progress_bar=settings.progress
+    )
+
+
+def meanings(name: str, left: Sequence[str], right: Sequence[str]) -> list[np.ndarray]:
+    """Vectors whose products are in standard deviations of unrelated pairs, whatever the model.
+
+    Taking away each side's mean takes away its language.
+    """
+    sides = [encode(name, texts) for texts in (left, right)]
+    sides = [unit(side - side.sum(0) / (len(side) + FEW)) for side in sides]
+    products = np.einsum("ad,bd->ab", *(side[:: 1 + len(side) // 500] for side in sides))
+    variance = ((products**2).sum() + 100 * USUAL_SPREAD**2) / (products.size + 100)
+    return [side / np.float32(variance**0.25) for side in sides]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
