@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import chardet
 import pyarrow as pa
@@ -106,7 +107,8 @@ def _find_delimiter(head: str) -> str:
         # Below a lone word, "Smith, Ann" is a value in one column and not a second header.
         line = next(islice(io.StringIO(head, newline=""), lines[header], None))
         prose = header == 1 and line.count(delimiter) == line.count(delimiter + " ")
-        if len(rows[header]) > 1 and not (prose and len(rows[0]) == 1):
+        one_column = len(rows[0]) == 1 and (prose or usual_width(rows)[0] == 1)
+        if len(rows[header]) > 1 and not one_column:
             merits[delimiter] = (width == len(rows[header]), evenness, -header, len(rows[header]))
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     if len(ranked) > 1 and merits[ranked[0]] == merits[ranked[1]]:
@@ -123,9 +125,9 @@ def _all_cells_match(body: pa.Buffer, cell: str, delimiter: str) -> bool:
 
 def _parse_quickly(body: pa.Buffer, delimiter: str, quote: str | bool) -> pa.Table:
     start = body[: min(body.size, SAMPLE_BYTES)].to_pybytes().decode(errors="ignore")
-    quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
     header = next(csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, quoting=quoting))
-    _check_width(header)
+    _check_size(header, body)
     names = [str(n) for n in range(len(header))]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body),
@@ -141,7 +143,7 @@ def _parse_quickly(body: pa.Buffer, delimiter: str, quote: str | bool) -> pa.Tab
 def _parse_strictly(body: pa.Buffer, delimiter: str, skipped: int) -> pa.Table:
     rows = _strict_rows(body, delimiter, skipped)
     header = next(rows)
-    _check_width(header)
+    _check_size(header, body)
     schema = pa.schema([(name or "", pa.string()) for name in header])
     batches = []
     while batch := list(islice(rows, 2**16)):
@@ -179,8 +181,13 @@ def _strict_rows(body: pa.Buffer, delimiter: str, skipped: int) -> Iterator[list
         ) from None
 
 
-def _check_width(header: list) -> None:
+def _check_size(header: list, body: pa.Buffer) -> None:
     if len(header) > limits.COLUMNS:
         raise InputError(
             f"more columns than the limit of {limits.COLUMNS:,}; keep those that matter"
         )
+    # Short rows are filled up, so a small file with a wide header could fill the memory.
+    if len(header) > 100:
+        text = body.to_pybytes()
+        if len(header) * max(text.count(b"\n"), text.count(b"\r")) > limits.CELLS:
+            raise InputError(f"more cells than the limit of {limits.CELLS:,}; split the file")

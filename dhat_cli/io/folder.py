@@ -154,8 +154,8 @@ def _commit(draft: Draft, old: dict[str, int]) -> None:
     files |= zip((file.name for file in new), in_parallel(_checksum, new), strict=True)
     schema = folder.path / DRAFT / "schema.json"
     checksum = schema_checksum(schema) if schema.exists() else folder.schema_checksum
-    manifest = {**draft.remembered, "schema": checksum, "files": files}
-    (folder.path / DRAFT / MANIFEST).write_bytes(as_json(manifest))
+    manifest = {**draft.remembered, "schema": checksum, "files": dict(sorted(files.items()))}
+    (folder.path / DRAFT / MANIFEST).write_bytes(as_json(dict(sorted(manifest.items()))))
     for name in old:
         file = folder.path / name
         edited = file.suffix in (".csv", ".json") and file.is_file()

@@ -39,8 +39,8 @@ def find_header(rows: Rows) -> int:
 
 def is_record(row: list[str], below: Rows) -> bool:
     """Whether a row holds numbers, codes or addresses just where the rows below it do."""
-    if row[:2] == ["0", "1"] and row == [str(n) for n in range(len(row))]:
-        return False  # the default column names of a data frame
+    if len(row) > 1 and any(row == [str(n + first) for n in range(len(row))] for first in (0, 1)):
+        return False  # numbered columns
     alike = False
     for n, cell in enumerate(row):
         shapes = Counter(_shape(other[n]) for other in below if n < len(other) and other[n].strip())
@@ -53,7 +53,7 @@ def is_record(row: list[str], below: Rows) -> bool:
 
 
 def _shape(cell: str) -> str:
-    return "@" if "@" in cell else re.sub(r"\d+", "9", cell.strip()[:100])
+    return "@" if re.search(r"\w@\w", cell) else re.sub(r"\d+", "9", cell.strip()[:100])
 
 
 def unique_names(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:

@@ -17,7 +17,7 @@ from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
 from dhat_cli.io.write import guard_note
 from dhat_cli.parallel import in_parallel
-from dhat_cli.profile.schema import Column, Schema
+from dhat_cli.profile.schema import Column, Schema, field_cells
 from dhat_cli.results.columns import Counterparts, counterparts
 from dhat_cli.results.saved import load_saved, save_table
 
@@ -105,11 +105,11 @@ def _cells(records: Records, group: Counterparts) -> tuple[pa.Array, np.ndarray]
     cells, usable = [], []
     for source in records.sources:
         column = group.get(source.name)
-        part = source.table[column.name] if column else pa.repeat("", len(source.ids))
+        part = field_cells(source, [column] if column else [])
         absent = pa.array(["", *(filler.strip() for filler in (column.fillers if column else ()))])
-        cells += getattr(part, "chunks", [part])
+        cells.append(part)
         usable.append(~pc.is_in(pc.utf8_trim_whitespace(part), absent).to_numpy(False))
-    return pa.chunked_array(cells, pa.string()).combine_chunks(), np.concatenate(usable)
+    return pa.concat_arrays(cells), np.concatenate(usable)
 
 
 def _rank_rows(
