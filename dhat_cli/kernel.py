@@ -13,3 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Threads come from `parallel`."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small helper that is compiled into the kernels that call it."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

@@ -1,0 +1,84 @@
+"""Candidates: each distinct record's nearest neighbours, in its own file and in the others."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dhat_cli.block.keys import record_keys
+from dhat_cli.block.search import build_index, pack, search
+from dhat_cli.featurize.auto import Comparer
+from dhat_cli.parallel import batches, in_parallel
+from dhat_cli.stages import Pairs
+
+
+class Nodes(NamedTuple):
+    """Identical rows of a file are one node. Nodes are ordered by content, not by position."""
+
+    rows: np.ndarray  # the first row of each node
+    of_row: np.ndarray
+    starts: np.ndarray  # the first node of each file, then the total
+
+
+class Effort(NamedTuple):
+    """Per record. Small inputs can afford more; past a size it stays the same."""
+
+    keys: int
+    postings: int
+    neighbours: int
+
+    @staticmethod
+    def for_size(nodes: int) -> Effort:
+        def afford(total: float, least: int, most: int) -> int:
+            return int(np.clip(total / max(nodes, 1), least, most))
+
+        return Effort(afford(1e7, 30, 400), afford(6e7, 150, 20_000), afford(6e5, 5, 20))
+
+
+def distinct_rows(fingerprints: np.ndarray, starts: np.ndarray) -> Nodes:
+    rows, of_row, node_starts = [], [], [0]
+    for start, end in zip(starts[:-1], starts[1:], strict=True):
+        _, first, inverse = np.unique(
+            fingerprints[start:end], return_index=True, return_inverse=True
+        )
+        rows.append(first + start)
+        of_row.append(inverse + node_starts[-1])
+        node_starts.append(node_starts[-1] + len(first))
+    as_rows = (np.concatenate(parts).astype(np.int32) for parts in (rows, of_row))
+    return Nodes(*as_rows, np.array(node_starts))
+
+
+def candidates(comparer: Comparer, nodes: Nodes) -> Pairs:
+    count, effort = len(nodes.rows), Effort.for_size(len(nodes.rows))
+
+    def keys_of(batch: slice) -> tuple[np.ndarray, np.ndarray]:
+        keys, sizes, norms = record_keys(
+            comparer.texts, comparer.rarity, comparer.longest, nodes.rows[batch],
+            effort.keys, max(effort.postings / 2, count / 200),
+        )  # fmt: skip
+        return pack(keys, sizes, batch.start, count), norms
+
+    keyed = in_parallel(keys_of, batches(count, 1 << 13), "index")
+    index = build_index(*(np.concatenate(parts) for parts in zip(*keyed, strict=True)))
+    files = [range(start, end) for start, end in zip(nodes.starts, nodes.starts[1:], strict=False)]
+    copies = np.flatnonzero(nodes.rows[nodes.of_row] != np.arange(len(nodes.of_row)))
+    found = [pair_numbers(nodes.rows[nodes.of_row[copies]], copies)]
+    for queries in files:
+        for targets in files:
+            top = effort.neighbours if len(files) == 1 else max(3, effort.neighbours // 2)
+            if len(files) > 1 and queries is targets:
+                top = 3
+            left, right, _ = search(index, queries, targets, top, effort.postings)
+            found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
+    return distinct_pairs(np.concatenate(found))
+
+
+def pair_numbers(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+
+
+def distinct_pairs(numbers: np.ndarray) -> Pairs:
+    numbers.sort()
+    numbers = numbers[np.diff(numbers, prepend=-1) != 0]
+    return Pairs((numbers >> 32).astype(np.int32), numbers.astype(np.int32))

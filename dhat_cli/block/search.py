@@ -1,0 +1,151 @@
+"""Each record's nearest neighbours by shared keys, at a bounded cost per record."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dhat_cli.kernel import kernel
+from dhat_cli.parallel import batches, in_parallel
+from dhat_cli.stages import Scored
+
+
+class Index(NamedTuple):
+    postings: np.ndarray  # the nodes under each shared key, in order
+    starts: np.ndarray  # per node, where its entries start
+    entries: np.ndarray  # per node and key: number of postings << 32 | the first of them
+    norms: np.ndarray
+
+
+def pack(keys: np.ndarray, sizes: np.ndarray, first: int, nodes: int) -> np.ndarray:
+    """Each key in the high bits and its node in the low ones, so that one sort groups them."""
+    owners = np.repeat(np.arange(first, first + len(sizes)), sizes)
+    return keys >> nodes.bit_length() << nodes.bit_length() | owners
+
+
+def build_index(packed: np.ndarray, norms: np.ndarray) -> Index:
+    packed.sort()
+    return Index(*_invert(packed, len(norms), len(norms).bit_length()), norms)
+
+
+def search(index: Index, queries: range, targets: range, top: int, budget: int) -> Scored:
+    """For each query node, up to `top` of the target nodes, with their cosines."""
+    found = list(
+        in_parallel(
+            lambda batch: _search(
+                index,
+                queries.start + batch.start,
+                queries.start + batch.stop,
+                targets.start,
+                targets.stop,
+                top,
+                budget,
+            ),
+            batches(len(queries), max(256, 2_000_000 // budget)) or [slice(0, 0)],
+            "search",
+        )
+    )
+    return Scored(*(np.concatenate(part) for part in zip(*found, strict=True)))
+
+
+@kernel
+def _invert(packed: np.ndarray, nodes: int, bits: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    mask, size, count = (1 << bits) - 1, 0, len(packed)
+    starts = np.zeros(nodes + 2, np.int64)
+    previous = -1
+    for at in range(count):  # keep the keys that are shared
+        key = packed[at] >> bits
+        if key == previous or (at + 1 < count and packed[at + 1] >> bits == key):
+            packed[size] = packed[at]
+            size += 1
+        previous = key
+    postings = np.empty(size, np.int32)
+    for at in range(size):
+        postings[at] = packed[at] & mask
+        starts[postings[at] + 2] += 1
+    for node in range(nodes):
+        starts[node + 2] += starts[node + 1]
+    entries, first = np.empty(size, np.int64), 0
+    for at in range(1, size + 1):
+        if at == size or packed[at] >> bits != packed[first] >> bits:
+            for member in range(first, at):
+                entries[starts[postings[member] + 1]] = (at - first) << 32 | first
+                starts[postings[member] + 1] += 1
+            first = at
+    return postings, starts[:-1], entries
+
+
+@kernel
+def _first_from(postings: np.ndarray, low: int, high: int, node: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        if postings[middle] < node:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _search(
+    index: Index, first: int, last: int, lowest: int, highest: int, top: int, budget: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    postings, starts, entries, norms = index
+    nodes, slots = len(norms), 64
+    while slots < min(nodes, 4 * budget):
+        slots *= 2
+    owner, total = np.full(slots, -1, np.int32), np.zeros(slots, np.float32)
+    touched = np.empty(slots + 1, np.int32)
+    left, right = (
+        np.empty((last - first) * top, np.int32),
+        np.empty((last - first) * top + 1, np.int32),
+    )
+    scores, size = np.empty((last - first) * top + 1, np.float32), 0
+    for node in range(first, last):
+        for at in range(starts[node] + 1, starts[node + 1]):  # rarest key first
+            entry, place = entries[at], at
+            while place > starts[node] and entries[place - 1] > entry:
+                entries[place] = entries[place - 1]
+                place -= 1
+            entries[place] = entry
+        spent = seen = 0
+        for at in range(starts[node], starts[node + 1]):
+            low, holders = entries[at] & 0xFFFFFFFF, entries[at] >> 32
+            high = low + holders
+            if highest - lowest < nodes:
+                low = _first_from(postings, low, high, lowest)
+                high = _first_from(postings, low, high, highest)
+            if high - low > budget - spent:
+                if spent > budget // 2:
+                    break
+                # Even a record whose keys are all common meets some of its like.
+                room = budget // 4
+                low = min(max(low, _first_from(postings, low, high, node) - room // 2), high - room)
+                high = low + room
+            spent += high - low
+            weight = np.float32(np.log((nodes + 10) / holders) ** 2)
+            for posting in range(low, high):
+                other = postings[posting]
+                slot = other & (slots - 1)
+                while owner[slot] != other and owner[slot] >= 0:
+                    slot = (slot + 1) & (slots - 1)
+                touched[seen] = slot
+                seen += owner[slot] < 0
+                owner[slot] = other
+                total[slot] += weight
+        kept = 0
+        for at in range(seen):
+            slot = touched[at]
+            other = owner[slot]
+            score = total[slot] / (norms[node] * norms[other])
+            owner[slot], total[slot] = -1, 0
+            if other != node and (kept < top or score > scores[size + top - 1]):
+                place = size + kept
+                while place > size and scores[place - 1] < score:
+                    scores[place], right[place] = scores[place - 1], right[place - 1]
+                    place -= 1
+                scores[place], right[place], kept = score, other, min(kept + 1, top)
+        left[size : size + kept] = node
+        size += kept
+    return left[:size], right[:size], scores[:size]

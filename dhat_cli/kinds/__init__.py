@@ -1,0 +1,28 @@
+"""The kinds of value. Each file detects and parses its own, and names the measure to use."""
+
+from dhat_cli.kinds import address, code, coordinate, date, person, quantity, text, web
+from dhat_cli.kinds.kind import Kind
+
+# The first that recognises a column has it.
+KINDS: dict[str, Kind] = {
+    kind.role: kind
+    for kind in (
+        date.BIRTH,
+        date.DAY,
+        web.EMAIL,
+        web.URL,
+        code.PHONE,
+        coordinate.COORDINATE,
+        quantity.AMOUNT,
+        code.IDENTIFIER,
+        address.ADDRESS,
+        person.GIVEN_NAME,
+        person.SURNAME,
+        person.FULL_NAME,
+        text.LIST,
+        text.LONG,
+        text.CATEGORY,
+        text.TEXT,
+        text.TITLE,
+    )
+}

@@ -1,0 +1,29 @@
+"""Identifiers, postcodes, model numbers and phones. Punctuation and leading zeros do not count."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dhat_cli.kinds.kind import CODE, Kind, Parsed, Parsing, Sample, without
+
+NATIONAL_DIGITS = 9  # what is left of a number when country and trunk prefixes are not
+
+
+def detect_code(sample: Sample) -> bool:
+    return sample.share(r"(?=.*\d)(?!.*\b[a-z]{4,}\b)\S{1,24}( \S{1,6}){0,3}") > 0.7
+
+
+def detect_phone(sample: Sample) -> bool:
+    if sample.share(r"\+?([-()./ ]{0,3}\d){7,15}( ?(x|ext\.?) ?\d+)?") < 0.7:
+        return False
+    dialled = sample.share(r"[+(].*|\d{3}[-./ ]+\d{3}[-. ]\d{4}|0\d+ [\d ]+")
+    return dialled > 0.1 or sample.hints(r"phone|\btel|mobile|fax|cell")
+
+
+def parse_phone(cells: pa.Array, parsing: Parsing) -> Parsed:
+    return Parsed(pc.utf8_slice_codeunits(without(cells, r"e?x.*|\PN+"), -NATIONAL_DIGITS))
+
+
+IDENTIFIER = Kind("code", "code", detect_code, measure=CODE)
+PHONE = Kind("phone", "code", detect_phone, parse_phone, measure=CODE, weight=0.6)

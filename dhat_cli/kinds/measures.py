@@ -1,0 +1,142 @@
+"""How alike two unequal values are, from 0 (no more than strangers) to 1."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dhat_cli.kernel import inlined, kernel
+from dhat_cli.kinds.kind import CODE, DATE, GIVEN, PERSON, SPELLING
+
+SPACE = 32
+LONGEST_SPELT = 64  # letters that fit the bit-parallel edit distance
+
+
+@kernel
+def edits(text: np.ndarray, a: int, a_end: int, b: int, b_end: int, letters: np.ndarray) -> int:
+    """Edits between two spans, a swap of neighbours counting as one (Hyyrö's algorithm).
+
+    `letters` is scratch space: 256 zeros. The first span holds 1 to 64 letters.
+    """
+    for at in range(a, a_end):
+        letters[text[at]] |= 1 << (at - a)
+    distance, last = a_end - a, 1 << (a_end - a - 1)
+    rises, falls, diagonal, before = -1, 0, 0, 0
+    for at in range(b, b_end):
+        here = letters[text[at]]
+        swapped = ((~diagonal & here) << 1) & before
+        diagonal = (((here & rises) + rises) ^ rises) | here | falls | swapped
+        gains, losses = falls | ~(diagonal | rises), diagonal & rises
+        distance += ((gains & last) != 0) - ((losses & last) != 0)
+        gains = (gains << 1) | 1
+        rises, falls, before = (losses << 1) | ~(diagonal | gains), gains & diagonal, here
+    for at in range(a, a_end):
+        letters[text[at]] = 0
+    return distance
+
+
+@inlined
+def same(text: np.ndarray, a: int, b: int, length: int) -> bool:
+    at = 0
+    while at < length and text[a + at] == text[b + at]:
+        at += 1
+    return at == length
+
+
+@kernel
+def spelling(
+    text: np.ndarray, a: int, a_end: int, b: int, b_end: int, letters: np.ndarray
+) -> float:
+    """Falls with each slip of the keyboard, the faster the shorter the word."""
+    longer = max(a_end - a, b_end - b)
+    if longer > LONGEST_SPELT or a == a_end:
+        return 0.0
+    return max(0.0, 1 - edits(text, a, a_end, b, b_end, letters) / min(longer * 0.6, 5.0))
+
+
+@kernel
+def given(
+    text: np.ndarray, a: int, a_end: int, b: int, b_end: int, letters: np.ndarray, kin: bool
+) -> float:
+    shorter = min(a_end - a, b_end - b)
+    shortened = 0.0
+    if same(text, a, b, shorter):
+        shortened = 0.6 if shorter < 3 else 0.8
+    return max(0.85 * kin, shortened, spelling(text, a, a_end, b, b_end, letters))
+
+
+@inlined
+def outer_words(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """Where the first word ends and the last one starts."""
+    first, last = start, end
+    while first < end and text[first] != SPACE:
+        first += 1
+    while last > start and text[last - 1] != SPACE:
+        last -= 1
+    return first, last
+
+
+@kernel
+def spelt_alike(
+    measure: int,
+    text: np.ndarray,
+    a: int,
+    a_end: int,
+    b: int,
+    b_end: int,
+    letters: np.ndarray,
+    kin: bool,
+    overlap: float,
+) -> float:
+    """`overlap` is the weighted share of letter triples in common; `kin` marks a nickname."""
+    shorter, longer = min(a_end - a, b_end - b), max(a_end - a, b_end - b)
+    if measure in (CODE, DATE):
+        if shorter >= 4 and (same(text, a, b, shorter) and shorter < longer):
+            return 0.6
+        if (
+            measure == CODE
+            and shorter >= 6
+            and same(text, a_end - shorter, b_end - shorter, shorter)
+        ):
+            return 0.85
+        turned = shorter == longer == 8 and same(text, a, b, 4) and same(text, a + 4, b + 6, 2)
+        if measure == DATE and turned and same(text, a + 6, b + 4, 2):
+            return 0.85
+        if longer > LONGEST_SPELT:
+            return 0.0
+        slips = edits(text, a, a_end, b, b_end, letters)
+        return max(0.0, 1 - slips / min(0.5 + longer * 0.3, 2.5))
+    if measure == GIVEN:
+        return max(overlap * overlap, given(text, a, a_end, b, b_end, letters, kin))
+    if measure == PERSON:
+        a_first, a_last = outer_words(text, a, a_end)
+        b_first, b_last = outer_words(text, b, b_end)
+        if a_first == a_end or b_first == b_end:
+            return max(overlap, spelling(text, a, a_end, b, b_end, letters))
+        family = spelling(text, a_last, a_end, b_last, b_end, letters)
+        straight = given(text, a, a_first, b, b_first, letters, kin) * (0.4 + 0.6 * family)
+        turned_round = spelling(text, a, a_first, b_last, b_end, letters)
+        turned_round *= spelling(text, a_last, a_end, b, b_first, letters)
+        return 0.95 * max(straight, turned_round)
+    slips_only = spelling(text, a, a_end, b, b_end, letters)
+    return max(slips_only, overlap * overlap if measure == SPELLING else overlap)
+
+
+@inlined
+def ratio(a: float, b: float) -> float:
+    """Nothing is left at a factor of two; rounding in another unit costs little."""
+    return max(0.0, 1 - np.sqrt(2 * abs(a - b) / max(abs(a), abs(b), 1e-300)))
+
+
+@inlined
+def nearness(a: float, b: float) -> float:
+    """Of two coordinates: all within about a kilometre, nothing past about two hundred."""
+    return min(1.0, max(0.0, 1 - np.log(abs(a - b) / 0.01 + 1e-9) / np.log(200.0)))
+
+
+@inlined
+def are_kin(a: float, b: float, nicknames: np.ndarray) -> bool:
+    """Whether one given name, by its number, is a nickname of the other."""
+    if not (a >= 0 and b >= 0):
+        return False
+    pair = int(min(a, b)) << 16 | int(max(a, b))
+    return nicknames[min(np.searchsorted(nicknames, pair), len(nicknames) - 1)] == pair

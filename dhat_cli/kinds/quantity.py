@@ -1,0 +1,77 @@
+"""Prices, sizes and other measured numbers, compared by their ratio in one unit."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+
+import pyarrow as pa
+
+from dhat_cli.kinds.kind import RATIO, Kind, Parsed, Parsing, Sample, each_distinct
+
+# In metres, grams, litres, seconds, bytes, hertz and watts.
+UNITS = {
+    **{"mm": 1e-3, "cm": 0.01, "m": 1.0, "km": 1e3, "ft": 0.3048, "feet": 0.3048, "mi": 1609.344},
+    **{"in": 0.0254, "inch": 0.0254, "inches": 0.0254, '"': 0.0254},
+    **{"mg": 1e-3, "g": 1.0, "grams": 1.0, "kg": 1e3, "oz": 28.3495, "ounces": 28.3495},
+    **{"lb": 453.592, "lbs": 453.592, "pounds": 453.592, "ml": 1e-3, "cl": 0.01, "l": 1.0},
+    **{"ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0},
+    **{"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+    **{"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9, "w": 1.0, "kw": 1e3},
+}
+CURRENCY = r"[$€£¥₹]|usd|eur|gbp|chf"
+QUANTITY = re.compile(
+    rf"({CURRENCY})? ?(-?\d{{1,3}}(?:[ '\u00a0\u202f]\d{{3}})+(?:[.,]\d+)?|-?[.,]?\d[\d.,]{{0,30}})"
+    rf"\s?({CURRENCY}|[a-zµ°%\"][a-z/]{{0,7}})?\.?"
+)
+
+
+def read_number(digits: str, decimal: str) -> float:
+    """The column's decimal mark settles only the case of one mark before three digits."""
+    marks = re.findall("[.,]", digits)
+    if len(marks) > 1:
+        decimal = marks[-1] if marks[-1] != marks[0] else ""
+    elif marks and not re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", digits):
+        decimal = marks[0]
+    try:
+        return float(re.sub(rf"[^\d{decimal}-]", "", digits).replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def read_quantity(text: str, decimal: str = ".", unit: str | None = None) -> float:
+    found = QUANTITY.fullmatch(text.strip().lower())
+    if not found:
+        return math.nan
+    return read_number(found[2], decimal) * UNITS.get(found[3] or unit or "", 1.0)
+
+
+def detect(sample: Sample) -> bool:
+    """Bare whole numbers are codes, unless the header says that they measure something."""
+    found = [match for value in sample.values if (match := QUANTITY.fullmatch(value.lower()))]
+    measured = sum(
+        bool(match[1] or match[3] in UNITS or re.search(r"[.,]\d|\d (?!\d)|[€%]", match[0]))
+        for match in found
+    )
+    hinted = sample.hints(r"price|cost|amount|weight|height|width|length|size|salary|total")
+    return len(found) > 0.8 * len(sample.values) and (hinted or measured > 0.25 * len(found))
+
+
+def settle(sample: Sample) -> Parsing:
+    found = [match for value in sample.values if (match := QUANTITY.fullmatch(value.lower()))]
+    marks = Counter(m[1] for match in found if (m := re.search(r"([.,])(\d\d?|\d{4,})$", match[2])))
+    units = Counter(match[3] or match[1] for match in found)
+    unit = units.most_common(1)[0][0] if units else None
+    return {"decimal": "," if marks[","] > marks["."] else ".", "unit": unit}
+
+
+def parse(cells: pa.Array, parsing: Parsing) -> Parsed:
+    def read(text: str) -> tuple[str, float]:
+        number = read_quantity(text, parsing.get("decimal", "."), parsing.get("unit"))
+        return (text if math.isnan(number) else f"{number:.10g}".replace("-", "m")), number
+
+    return each_distinct(cells, read)
+
+
+AMOUNT = Kind("quantity", "numeric", detect, parse, settle, RATIO, weight=0.5)

@@ -1,0 +1,44 @@
+"""Which files have duplicates of their own: as the user says, and as it turned out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from dhat_cli.errors import InputError
+from dhat_cli.io.records import Records
+from dhat_cli.match.model import Model
+
+
+def exclusive_files(cardinality: str, files: int) -> list[bool | None]:
+    """Per file: whether it is free of duplicates, or None if that is to be inferred."""
+    if cardinality == "auto":
+        return [None] * files
+    if files == 1:
+        raise InputError("--cardinality is about links between files; leave it out for one file")
+    first, rest = (side == "one" for side in cardinality.split("-to-"))
+    return [first, *[rest] * (files - 1)]
+
+
+def overruled(model: Model, exclusive: list[bool | None]) -> Model:
+    """The user's word holds for a saved model too."""
+    if exclusive[0] is None:
+        return model
+    many = ~np.array(exclusive)
+    return replace(model, sharing=np.tile(many * 1.0, (len(many), 1)), has_duplicates=many)
+
+
+def describe(records: Records, cluster: np.ndarray, given: str) -> list[str]:
+    if len(records.sources) == 1:
+        return []
+    files = np.split(cluster, records.starts[1:-1])
+    repeats = [len(rows) - int(np.count_nonzero(np.bincount(rows))) for rows in files]
+    sides = ["many" if count else "one" for count in repeats]
+    shape = f"{given}, as given" if given != "auto" else f"{'-to-'.join(sides)}, inferred"
+    own = [
+        f"; {source.name} has {count:,} duplicate{'s' * (count > 1)} of its own"
+        for source, count in zip(records.sources, repeats, strict=True)
+        if count
+    ]
+    return [f"cardinality: {shape}{''.join(own)}"]

@@ -1,0 +1,103 @@
+"""Each column's role, fillers and conventions, read from its content."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dhat_cli.io.records import Records, Source
+from dhat_cli.kinds import KINDS
+from dhat_cli.kinds.kind import Sample
+from dhat_cli.options import Options
+from dhat_cli.parallel import in_parallel
+from dhat_cli.profile import fillers
+from dhat_cli.profile.align import align
+from dhat_cli.profile.roles import header_words, settle_roles
+from dhat_cli.profile.schema import Column, Schema
+
+SAMPLE_SIZE = 300
+LONGEST_SAMPLED = 300
+# In these, one value on many unrelated rows is a default or a switchboard, not a fact.
+IDENTIFYING = {"birth date", "phone", "e-mail", "coordinate", "quantity", "code"}
+
+
+def profile(records: Records, options: Options) -> Schema:
+    places = [
+        (source, name)
+        for source in records.sources
+        for name in source.table.column_names
+        if name != source.id_column
+    ]
+    columns = list(in_parallel(lambda place: describe(*place), places, "profile"))
+    align(records, columns, options)
+    schema = Schema("auto", columns)
+    settle_roles(list(schema.fields().values()))
+    return schema
+
+
+def describe(source: Source, name: str) -> Column:
+    cells = source.table[name]
+    values, counts = pc.value_counts(cells).flatten()
+    counts = np.asarray(counts)
+    column = Column(source.name, name, field=name, type="empty")
+    column.fillers = sorted(fillers.placeholders(values, counts))
+    values, counts = _except(values, counts, ["", *column.fillers])
+    if not len(values):
+        column.used, column.reason = False, "empty"
+        return column
+
+    sample = Sample(header_words(name), _sample(values, counts))
+    kind = next(kind for kind in KINDS.values() if kind.detect(sample))
+    column.role, column.type, column.parsing = kind.role, kind.type, kind.settle(sample)
+    column.unit = column.parsing.pop("unit", None)
+    if kind.role in IDENTIFYING:
+        suspects = fillers.overused(values, counts)
+        column.fillers += sorted(text for text in suspects if _rows_differ(source, name, text))
+        values, counts = _except(values, counts, column.fillers)
+
+    rows = len(cells)
+    column.coverage, column.distinct = round(float(counts.sum()) / rows, 4), len(values)
+    if rows >= 100 and counts.sum() < 3:
+        column.reason = "nearly empty"
+    elif len(values) == 1 and counts[0] > 2 and _rows_differ(source, name, values[0].as_py()):
+        column.reason = "constant"
+    elif len(values) == rows >= 5 and _counts_rows(cells, sample):
+        column.reason = "row counter"
+    column.used = not column.reason
+    return column
+
+
+def _except(values: pa.Array, counts: np.ndarray, texts: list[str]) -> tuple[pa.Array, np.ndarray]:
+    unwanted = pc.is_in(values, pa.array(texts, values.type)).cast(pa.int8())
+    kept = np.flatnonzero(np.asarray(unwanted) == 0)
+    return values.take(kept), counts[kept]
+
+
+def _sample(values: pa.Array, counts: np.ndarray) -> list[str]:
+    """Evenly spaced among the sorted values, so that the order of the rows does not matter."""
+    step = max(1, len(values) // 50_000)
+    order = np.asarray(pc.sort_indices(values.take(np.arange(0, len(values), step)))) * step
+    ends = np.cumsum(counts[order])
+    places = np.linspace(0, ends[-1] - 1, min(SAMPLE_SIZE, ends[-1]))
+    chosen = values.take(order[np.searchsorted(ends, places, side="right")])
+    return [text.strip()[:LONGEST_SAMPLED] for text in chosen.to_pylist()]
+
+
+def _rows_differ(source: Source, name: str, text: str) -> bool:
+    """Whether the rows that hold this value are about different things."""
+    others = [other for other in source.table.column_names if other not in (name, source.id_column)]
+    rows = source.table.select(others).filter(pc.equal(source.table[name], text))[:1000]
+    varied = sum(pc.count_distinct(cells).as_py() > max(1, len(rows) / 5) for cells in rows.columns)
+    return varied > 0
+
+
+def _counts_rows(cells: pa.ChunkedArray, sample: Sample) -> bool:
+    """Distinct numbers, perhaps behind a prefix, that fill their range."""
+    prefix = re.sub(r"\d+$", "", sample.values[0])
+    if sample.share(re.escape(prefix) + "[0-9]{1,18}") < 1:
+        return False
+    numbers = [int(value[len(prefix) :]) for value in sample.values]
+    return max(numbers) - min(numbers) < 1.5 * len(cells)

@@ -1,0 +1,69 @@
+"""Roles that depend on the rest of the table: is a row a person, or a thing with a title?"""
+
+from __future__ import annotations
+
+import math
+import re
+
+from dhat_cli.kinds import KINDS
+from dhat_cli.profile.schema import Column
+
+NAMES = ("given name", "person")
+GENERAL = ("description", "category", "text")  # what a column is when nothing narrower fits
+
+
+def header_words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
+
+
+def settle_roles(fields: list[list[Column]]) -> None:
+    for columns in fields:
+        _assign(columns, _common_role(columns))
+    titles = [columns for columns in fields if columns[0].role in ("text", *NAMES)]
+    best = max(titles, key=_prominence, default=None)
+    of_people = any(
+        columns[0].role in NAMES and _names_its_rows(columns, fields, best) for columns in fields
+    )
+    if of_people:
+        return
+    for columns in fields:
+        role = columns[0].role
+        _assign(columns, "text" if role in NAMES else "date" if role == "birth date" else role)
+    if best and _prominence(best) > 0:
+        _assign(best, "title")
+
+
+def _common_role(columns: list[Column]) -> str:
+    """The role in the file that shows most of the field, unless a sure one is on offer."""
+    roles = {column.role for column in columns}
+    if len({column.source for column in columns}) < len(columns):  # several joined into one
+        return "person" if roles & {*NAMES} else "address" if "address" in roles else "text"
+    if len(roles) > 1 and roles <= {*GENERAL}:
+        return "description" if "description" in roles else "text"
+    return max(columns, key=lambda c: (c.role not in GENERAL, c.distinct, c.role)).role
+
+
+def _names_its_rows(
+    name: list[Column], fields: list[list[Column]], best: list[Column] | None
+) -> bool:
+    """A director or an author is named too, but beside a title that is more prominent."""
+    if min(column.coverage for column in name) < 0.6:
+        return False
+    personal = {"surname", "e-mail", "phone", "address"} & {columns[0].role for columns in fields}
+    return name[0].role == "given name" or name is best or (bool(personal) and not _hinted(best))
+
+
+def _hinted(columns: list[Column] | None) -> bool:
+    return any(re.search(r"title|\bname$", header_words(column.name)) for column in columns or [])
+
+
+def _prominence(columns: list[Column]) -> float:
+    """A title is nearly always filled, and varied."""
+    coverage = min(column.coverage for column in columns)
+    variety = math.log(1 + min(column.distinct for column in columns))
+    return (coverage - 0.6) * variety * (1.5 if _hinted(columns) else 1)
+
+
+def _assign(columns: list[Column], role: str) -> None:
+    for column in columns:
+        column.role, column.type = role, KINDS[role].type
