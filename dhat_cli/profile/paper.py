@@ -72,8 +72,9 @@ def detect_type(values: Values) -> tuple[str, str | None]:
     """The type, and the commonest unit of a numeric attribute."""
     counts = values.counts()
     filled = int(counts.sum())
-    # In a file of a few rows every column has few values, so they must also repeat.
-    if len(counts) < FEW_VALUES and 2 * len(counts) <= filled:
+    # In a file of a few rows every column has few values, so they must repeat more than
+    # duplicates would make them.
+    if len(counts) < FEW_VALUES and 2 * len(counts) < filled:
         return "boolean" if len(counts) == 2 else "categorical", None
     units: Counter[str] = Counter()
     for found, count in zip(map(QUANTITY.fullmatch, values.texts), counts.tolist(), strict=True):
@@ -123,6 +124,8 @@ def _paired_columns(records: Records, options: Options) -> list[Column]:
         return _header_key(name)
 
     for pair in options.align:
+        if "=" not in pair:
+            raise InputError(f"--align {pair}: write two column names, as LEFT=RIGHT")
         left, right = (fields[known(name, "--align")] for name in pair.partition("=")[::2])
         fields = {key: left if field == right else field for key, field in fields.items()}
     ignored = {known(name, "--ignore") for name in options.ignore}

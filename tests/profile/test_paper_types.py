@@ -15,7 +15,7 @@ from dhat_cli.profile.paper import detect_type, distinct_values, quantities
         ([f"{n} {chr(97 + n)}street" for n in range(20)], ("short_text", None)),
         ([f"2021-03-{n:02}" for n in range(1, 29)], ("short_text", None)),
         ([f"one two three four {n}" for n in range(20)], ("long_text", None)),
-        (["Ada", "Grace", "Ada"], ("short_text", None)),
+        (["Ada", "Grace"] * 2, ("short_text", None)),
     ],
 )
 def test_types(cells, expected):
