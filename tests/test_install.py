@@ -33,8 +33,9 @@ def git_url(source, folder):
     return f"dhat @ git+file://localhost{source}"
 
 
-@pytest.mark.parametrize("requirement", [built_wheel, git_url])
-def test_installed_commands_run(requirement, tmp_path):
+# A new installation compiles the default method's kernels, and once is enough.
+@pytest.mark.parametrize(("requirement", "method"), [(built_wheel, "auto"), (git_url, "paper")])
+def test_installed_commands_run(requirement, method, tmp_path):
     source, venv = tmp_path / "source", tmp_path / "venv"
     shutil.copytree(ROOT / "dhat_cli", source / "dhat_cli", ignore=shutil.ignore_patterns("*.pyc"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
@@ -52,6 +53,8 @@ def test_installed_commands_run(requirement, tmp_path):
     assert found.startswith(str(packages))
     assert (packages / "dhat_cli/py.typed").exists()
     contacts = ROOT / "sample_data/contacts/records.csv"
-    rows = call(venv / "bin/dhat", "run", contacts, cwd=tmp_path).splitlines()[1:]
+    rows = call(venv / "bin/dhat", "run", contacts, "--method", method, cwd=tmp_path).splitlines()[
+        1:
+    ]
     assert len({row.split(",")[0] for row in rows}) < len(rows) == 560
     assert "link" in call(venv / "bin/xlink", "--help", cwd=tmp_path)
