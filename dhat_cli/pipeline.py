@@ -23,7 +23,7 @@ from dhat_cli.options import CHOICES, Options
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.profile.schema import Column, Schema
 from dhat_cli.results import previous, summary
-from dhat_cli.results.saved import load_saved, save_outcome, save_profile
+from dhat_cli.results.saved import save_outcome, save_profile
 from dhat_cli.results.tables import Outcome
 from dhat_cli.stages import Decision, Labels, Matcher, Pairs
 
@@ -35,7 +35,7 @@ RESULT_FILES = ("pairs.csv", "clusters.csv", "model.json", "decision.bin")
 
 def matcher_class(method: str) -> type[Matcher]:
     if method not in CHOICES["method"]:
-        raise InputError(f"the schema's method is {method!r}; this command needs auto or paper")
+        raise InputError(f"schema.json: the method is {method!r}, which has no stages to run alone")
     return getattr(import_module(f"dhat_cli.methods.{method}"), f"{method.title()}Matcher")
 
 
@@ -79,7 +79,7 @@ def resolve(
     """Every stage, in memory. The large intermediates are written only to a draft in `keep`."""
     labels = labels or read_labels(records, options)
     if options.previous:
-        Folder(options.previous).file("decision.bin")  # a wrong path should not cost a whole run
+        previous.earlier_ids(Folder(options.previous))  # a wrong path should not cost a whole run
     schema = make_schema(records, options)
     matcher = make_matcher(records, schema, options)
     pairs = matcher.block()
@@ -172,8 +172,9 @@ def match(directory: Path, given: dict[str, Any]) -> list[str]:
         draft.check(RESULT_FILES)
         records, options, matcher = _resume(draft, given)
         # `run` keeps its candidates but not their features, which are then worked out again.
-        after_run = folder.has("decision.bin") and not folder.has("candidates.parquet")
-        if after_run and (pairs := load_saved(folder).candidates):
+        if folder.has("decision.bin") and not folder.has("candidates.parquet"):
+            arrays = stored.read_arrays(folder.file("decision.bin"))
+            pairs = Pairs(arrays["candidates.left"], arrays["candidates.right"])
             features = feature_batches(matcher, pairs)
         else:
             pairs = stored.read_candidates(folder.file("candidates.parquet"))

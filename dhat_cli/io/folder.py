@@ -55,7 +55,7 @@ class Folder:
     def has(self, name: str) -> bool:
         return name in self.manifest["files"] and (self.path / name).is_file()
 
-    def file(self, name: str) -> Path:
+    def file(self, name: str, even_if_stale: bool = False) -> Path:
         """The path of a file that is just as dhat wrote it. Only the schema may be edited."""
         path, command = self.path / name, f"dhat {STAGE_OF[name]} {self.path}"
         if STAGE_OF[name] == "profile":
@@ -63,8 +63,10 @@ class Folder:
         if not self.has(name):
             raise InputError(f"{path} has not been made yet; run `{command}` first")
         if name != "schema.json" and _checksum(path) != self.manifest["files"][name]:
-            raise InputError(f"{path} has changed since dhat wrote it; run `{command}` again")
-        if STAGE_OF[name] != "profile":
+            raise InputError(
+                f"{path} has changed since dhat wrote it; run `{command}` or `dhat run` again"
+            )
+        if STAGE_OF[name] != "profile" and not even_if_stale:
             self.check_current()
         return path
 

@@ -32,24 +32,36 @@ def find_header(rows: Rows) -> int:
     for n in filled[:20]:
         cells = extent(rows[n])
         set_apart = n + 1 not in filled and cells < width
-        if cells * 2 > width and not set_apart:
+        if cells * 2 > width and not set_apart and not _names_groups(rows[n], rows[n + 1 :]):
             return filled[0] if is_record(rows[n], rows[n + 1 :]) else n
     return filled[0]
 
 
+def _names_groups(row: list[str], below: Rows) -> bool:
+    """Whether a half-empty row stands above the real column names."""
+    if not below or sum(bool(cell.strip()) for cell in row) * 2 > len(row):
+        return False
+    like_values, like_names = _resemblance(below[0], below[1:])
+    return like_names and not like_values and all(below[0])
+
+
 def is_record(row: list[str], below: Rows) -> bool:
-    """Whether a row holds numbers, codes or addresses just where the rows below it do."""
     if len(row) > 1 and any(row == [str(n + first) for n in range(len(row))] for first in (0, 1)):
         return False  # numbered columns
-    alike = False
+    like_values, like_names = _resemblance(row, below)
+    return like_values and not like_names
+
+
+def _resemblance(row: list[str], below: Rows) -> tuple[bool, bool]:
+    """Above columns of numbers, codes or addresses: is any cell one too, and is any a word?"""
+    like_values = like_names = False
     for n, cell in enumerate(row):
-        shapes = Counter(_shape(other[n]) for other in below if n < len(other) and other[n].strip())
-        shape, count = shapes.most_common(1)[0] if shapes else ("", 0)
-        if cell.strip() and count * 2 > shapes.total() and re.search("[9@]", shape):
-            if not re.search(r"[\d@]", cell):
-                return False
-            alike |= _shape(cell) == shape and not re.fullmatch(r"(19|20)\d\d", cell)
-    return alike
+        others = [other[n] for other in below[:20] if n < len(other) and other[n].strip()]
+        shape, count = Counter(map(_shape, others)).most_common(1)[0] if others else ("", 0)
+        if cell.strip() and count * 2 > len(others) and re.search("[9@]", shape):
+            like_names |= not re.search(r"[\d@]", cell)
+            like_values |= _shape(cell) == shape and not re.fullmatch(r"(19|20)\d\d", cell)
+    return like_values, like_names
 
 
 def _shape(cell: str) -> str:

@@ -54,7 +54,9 @@ def parse_workbook(data: bytes, sheet: str | None, notes: list[str]) -> pa.Table
             if size > limits.FILE_BYTES:
                 raise InputError(f"unpacks to over {limits.FILE_BYTES >> 30} GiB; split it")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile):
         raise InputError("not a readable workbook; unpack it, or save it as CSV") from None
     filled = [name for name in sheets if sheets[name].height]

@@ -108,7 +108,9 @@ def _cluster(
     table = [["linked", "with", "score", "most for", "most against"]]
     for link in compare(fetch, schema, decision, pairs, links.score[inside].tolist()):
         weighed = sorted(
-            (x.evidence, x.name) for x in link.lines if x.evidence and x.left + x.right
+            (x.evidence, x.name)
+            for x in link.lines
+            if x.evidence and not x.name.startswith("prior")
         )
         pro = [f"{name} {value:+.2f}" for value, name in weighed[::-1][:3] if value > 0]
         contra = [f"{name} {value:+.2f}" for value, name in weighed[:2] if value < 0]

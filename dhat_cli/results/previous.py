@@ -12,7 +12,7 @@ from dhat_cli.io.folder import Folder
 from dhat_cli.io.ids import unique_ids
 from dhat_cli.io.read import find_column
 from dhat_cli.io.records import Records, Source
-from dhat_cli.results.saved import load_saved
+from dhat_cli.io.stored import read_arrays
 from dhat_cli.results.tables import Outcome
 
 
@@ -21,11 +21,16 @@ def numbered(cluster: np.ndarray) -> np.ndarray:
     return np.cumsum(cluster == np.arange(len(cluster)))[cluster]
 
 
+def earlier_ids(folder: Folder) -> np.ndarray:
+    """They are in use elsewhere, so they count even if the folder's schema was edited since."""
+    return read_arrays(folder.file("decision.bin", even_if_stale=True))["cluster_id"]
+
+
 def carry_over(outcome: Outcome, previous: Path) -> None:
     """Give the outcome a previous result's ids, and list the clusters that merged or split."""
     records, cluster = outcome.records, outcome.decision.cluster
     folder = Folder(previous)
-    before = load_saved(folder).cluster_id
+    before = earlier_ids(folder)
     old_rows = _same_rows(records, folder.records.all())
     known = old_rows >= 0
     highest = max(int(before.max(initial=0)), folder.manifest.get("highest_cluster_id", 0))

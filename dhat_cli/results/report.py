@@ -71,8 +71,10 @@ def _content(folder: Folder) -> dict[str, Any]:
 
 def _pairs(folder: Folder, saved: Saved, ids: Records) -> list[dict[str, Any]]:
     decision = saved.decision
-    weakest = np.argsort(decision.links.score, kind="stable")[:MOST_PAIRS]
-    offered = decision.doubtful or Scored(*(column[weakest] for column in decision.links))
+    offered = decision.doubtful
+    if offered is None or not len(offered.left):
+        weakest = np.argsort(decision.links.score, kind="stable")
+        offered = Scored(*(column[weakest] for column in decision.links))
     labelled = set(zip(saved.labels.left.tolist(), saved.labels.right.tolist(), strict=True))
     first = zip(
         *(column[: MOST_PAIRS + len(labelled)].tolist() for column in offered[:2]), strict=True

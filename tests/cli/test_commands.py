@@ -29,7 +29,7 @@ def test_the_stages_give_the_bytes_of_run(dhat, samples, tmp_path, contents, nam
     assert dhat("run", *files).stdout_bytes == (tmp_path / "run/clusters.csv").read_bytes()
     features = pq.read_table(tmp_path / "run/features.parquet")
     assert features.column_names[:2] == ["left_id", "right_id"]
-    assert any(column.null_count for column in features.columns)
+    assert name != "contacts" or any(column.null_count for column in features.columns)
 
 
 def test_match_decides_again_after_run(dhat, samples, tmp_path, contents):

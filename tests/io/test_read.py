@@ -54,6 +54,7 @@ FORMS = {
     "title": "Customers\n" + CLEAN,
     "title with a comma": "Customers, March\n\n" + separated(";"),
     "padded titles": "Customers,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
+    "group names": "Person,,,Values\n" + CLEAN,
     "empty rows": "\n\n" + CLEAN.replace("\n7", "\n,,,\n  \n7") + ",,,\n\n,\n",
     "spaced header": CLEAN.replace("id,name,", " id , name ,"),
     "space after commas": CLEAN.replace(",", ", ").replace(",  ", ", "),

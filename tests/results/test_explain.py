@@ -31,3 +31,13 @@ def test_a_cluster_and_wrong_ids(dhat, refused, people, write):
     assert "Cluster 1 has 2 row(s)" in text and "Marisol Quintero" in text and "\x1b" not in text
     assert "no record has the id '99'" in refused("explain", "out", "99")
     assert "the same record" in refused("explain", "out", "1", "1")
+
+
+def test_an_xlink_folder_is_served_too(dhat, samples, tmp_path, read):
+    dhat("xlink", "link", samples / "prints/left.csv", samples / "prints/right.csv", "-o", tmp_path)
+    pair = read(tmp_path / "pairs.csv")[0]
+    text = dhat("explain", tmp_path, pair["left_id"], pair["right_id"]).stdout
+    assert "A match" in text and f"{float(pair['score']):.4f}" in text
+    assert "pair(s) to check" in dhat("report", tmp_path).stderr
+    dhat("merge", tmp_path, "--rule", "all")
+    assert any(pair["right_id"] in row["ids"] for row in read(tmp_path / "merged.csv"))

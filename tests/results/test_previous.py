@@ -35,3 +35,11 @@ def test_the_id_of_a_removed_cluster_is_never_used_again(dhat, people, write, re
     write(people, "".join(lines[:5]) + "13,Zed Ward,zw@example.org,201-555-0100,1 New Road\n")
     dhat("run", people, "-o", "out", "--previous", "out")
     assert ids(read, "out")["Zed Ward"] == "11"
+
+
+def test_the_previous_folders_schema_may_be_edited_for_the_next_run(dhat, people, write, read):
+    dhat("run", people, "-o", "old")
+    with open("old/schema.json") as file:
+        write("old/schema.json", file.read().replace('"fillers": []', '"fillers": ["none"]'))
+    dhat("run", people, "-o", "new", "--schema", "old/schema.json", "--previous", "old")
+    assert ids(read, "new") == ids(read, "old")

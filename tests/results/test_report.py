@@ -53,7 +53,7 @@ def test_labels_go_from_the_keyboard_to_the_next_run(browser, dhat, samples, wri
 
 @pytest.mark.browser
 def test_users_text_stays_text(browser, dhat, people, write):
-    write(people, people.read_text().replace("street", MARKUP).replace("0,", f"0 {MARKUP},"))
+    write(people, people.read_text().replace("street", MARKUP).replace("Alder", MARKUP))
     dhat("run", people, "-o", "out")
     dhat("report", "out")
     page = opened(browser, "out")
