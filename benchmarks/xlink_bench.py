@@ -22,6 +22,10 @@ WITH_ENCODER = (*HEADLINE, "paintings-zh")
 SHARES = (0.5, 0.1, 0.0)  # of each side's records that keep their partner
 
 
+def sets_folder(data: Path) -> Path:
+    return data / "xlink" if (data / "xlink").is_dir() else data
+
+
 def run(*arguments: object) -> None:
     xlink([*map(str, arguments), "--quiet"], standalone_mode=False)
 
@@ -66,7 +70,8 @@ def with_mean(rows: list[list], names: Sequence[str]) -> list[list]:
     chosen = [row[1:] for row in rows if row[0] in names]
     if len(chosen) < len(names):
         return rows
-    return [*rows, [f"mean of {', '.join(names)}", *map(mean, zip(*chosen, strict=True))]]
+    rows = [[f"{name} *" if name in names else name, *cells] for name, *cells in rows]
+    return [*rows, ["mean of *", *map(mean, zip(*chosen, strict=True))]]
 
 
 def ranking(sets: list[DataSet], work: Path) -> None:
@@ -134,7 +139,7 @@ def main(
     data: Path, parts: list[str], names: list[str], name: str, sizes: list[int], output: Path
 ) -> None:
     """DATA holds one folder per set, each with left, right, truth and train.csv."""
-    data, work = data / "xlink" if (data / "xlink").is_dir() else data, output / "xlink"
+    data, work = sets_folder(data), output / "xlink"
     sets = harness.find_sets(data, names)
     if "ranking" in parts:
         ranking(sets, work)

@@ -24,8 +24,7 @@ USUAL_IN_MATCHES = np.array([0.04, 0.05, 0.11, 0.2, 0.6])
 USUAL_IN_RIVALS = np.array([0.45, 0.17, 0.13, 0.1, 0.15])
 CAUTION = 10.0  # pairs that weigh as much as those beliefs
 CONFIDENT = 1.0  # log-odds of a link that is learned from
-HOPE = 0.0
-RANKING_SHIFT, SHARP = 6.0, 1.0
+ALL_PARTNERED = 8.0  # the shift of the odds under which nearly every record takes a partner
 ROUNDS = 3
 
 
@@ -48,7 +47,7 @@ def score(fields: list[Field], lessons: Lessons, labels: Labels, top: int) -> Sc
         evidence = _evidence(fields, pairs, alike, handicaps, weights)
         odds = decide.with_labels(pairs, PRIOR + np.sum(evidence, axis=0), labels)
         final, shift = decide.weigh_rivals(pairs, odds, sizes, shift)
-        won = decide.contest(pairs, odds + max(shift, HOPE)) > CONFIDENT
+        won = final > CONFIDENT
         sure = Pairs(pairs.left[won], pairs.right[won])
         if number < ROUNDS:
             others = zip(alike[1:], evidence[1:], strict=True)
@@ -58,8 +57,8 @@ def score(fields: list[Field], lessons: Lessons, labels: Labels, top: int) -> Sc
     for field, by_level in zip(fields[1:], weights, strict=True):
         by_field[field.name] = dict(zip(LEVEL_NAMES, by_level.tolist(), strict=True))
     model = {"prior": PRIOR + shift, "weights": by_field}
-    # The ranking answers "if it has a partner, which?", so it lets records give way to rivals.
-    strength = decide.contest(pairs, SHARP * odds + RANKING_SHIFT)
+    # The ranking answers "if it has a partner, which?", however unlikely that is.
+    strength = decide.contest(pairs, odds + ALL_PARTNERED)
     return Scores(pairs, strength, expit(final), model, _arrays(fields, handicaps))
 
 

@@ -22,7 +22,7 @@ WEIGHTS = {
     "translated": 0.14,
     "translated_share": 4.0,
     "other_numbers": -4.0,
-    "meaning": 1.4,
+    "meaning": 1.7,
 }
 COUNTED = ("rarity", "surprise")
 MOST_PAIRS = 20_000  # to learn from
@@ -40,6 +40,13 @@ class Lessons(NamedTuple):
     @classmethod
     def none(cls) -> Lessons:
         return cls(*(np.empty(0, np.int32) for _ in cls._fields))
+
+    def are_whole(self) -> bool:
+        limits = 2 * [spelling.SIZE**3 * spelling.EVENTS] + 2 * [grams.WIDTH] + [1]
+        inside = (
+            ((part >= 0) & (part < top)).all() for part, top in zip(self, limits, strict=True)
+        )
+        return all(inside) and len({part.shape for part in self[2:]}) == 1
 
     def plus(self, other: Lessons) -> Lessons:
         return Lessons(*(np.concatenate(both) for both in zip(self, other, strict=True)))
@@ -72,8 +79,8 @@ class Channels:
         step = 1 + len(i) // MOST_PAIRS
         i, j = i[::step], j[::step]
         distinct = np.unique(np.stack([i, j]), axis=1)
-        edits = [spelling.learn(*self._spelt(side, *distinct)) for side in (0, 1)]
-        return Lessons(*edits, *lexicon.learn(left.terms[i], right.terms[j], support))
+        one, other = (spelling.learn(*self._spelt(side, *distinct)) for side in (0, 1))
+        return Lessons(one, other, *lexicon.learn(left.terms[i], right.terms[j], support))
 
     def apply(self, lessons: Lessons) -> None:
         self.lessons = lessons

@@ -1,4 +1,4 @@
-"""Which columns are compared. Headers are in two languages, so only values can tell."""
+"""Which columns are compared. Headers are in two languages, so mostly the values tell."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from dhat_cli.profile.auto import describe
 from dhat_cli.profile.schema import Column
 from dhat_cli.stages import Pairs
 from dhat_cli.xlink import candidates
-from dhat_cli.xlink.channels import Lessons
 from dhat_cli.xlink.fields import Field, Side, record_keys
 from dhat_cli.xlink.figures import FAMILIES, catalogue_role
 
@@ -73,7 +72,6 @@ def pair_up(
     order: list[int],
     languages: Sequence[str],
     options: Options,
-    lessons: Lessons,
 ) -> list[Field]:
     """The fields, the main text first. Marks each column with its field, or as not used."""
 
@@ -88,7 +86,7 @@ def pair_up(
     if all(free) and len(fields + unused[0] + unused[1]) > 2:
         seeds = _seeds([free[at] + [field.sides[at] for field in fields] for at in (0, 1)])
         offers = [Field(a, b) for a, b in product(*free) if a.family == b.family]
-        strengths = [_strength(field, seeds, lessons) for field in offers]
+        strengths = [_strength(field, seeds) + _same_header(field) for field in offers]
         for at in np.argsort(strengths)[::-1]:
             left, right = offers[at].sides
             if strengths[at] > WEAKEST and left in free[0] and right in free[1]:
@@ -96,13 +94,12 @@ def pair_up(
                 free[0].remove(left)
                 free[1].remove(right)
     # Titles that are translated throughout share no sounds, but they are the most varied text.
-    spare = [max(sides, key=_variety, default=None) for sides in free]
-    if spare[0] and spare[1]:
-        fields.append(Field(spare[0], spare[1]))
-    main = max(fields, key=lambda field: field.is_text * (1 + min(map(_variety, field.sides))))
-    if spare[0] and spare[1] and fields[-1] is not main:
-        fields.pop()
-    if not main.is_text:
+    if all(free):
+        spare = Field(max(free[0], key=_variety), max(free[1], key=_variety))
+        if _weight(spare) > 2 * max(map(_weight, fields), default=0):
+            fields.append(spare)
+    main = max(fields, key=_weight, default=None)
+    if not (main and main.is_text):
         raise InputError("no pair of text columns to link by; name one with --align LEFT=RIGHT")
     fields.sort(key=lambda field: (field is not main, field.name))
     _mark(tables, fields)
@@ -119,7 +116,8 @@ def _chosen(tables: list[list[Column]], options: Options) -> list[list[list[Colu
         pair = [_named(n, table, "--align")[0] for n, table in zip(names, tables, strict=True)]
         group = next((g for g in groups if pair[0] in g[0] or pair[1] in g[1]), None)
         if group is None:
-            groups.append(group := [[], []])
+            group = [[], []]
+            groups.append(group)
         for columns, column in zip(group, pair, strict=True):
             columns += [column] * (column not in columns)
     return [
@@ -141,16 +139,14 @@ def _seeds(sides: list[list[Side]]) -> Pairs:
     return Pairs(onward.left[best], onward.right[best])
 
 
-def _strength(field: Field, seeds: Pairs, lessons: Lessons) -> float:
+def _strength(field: Field, seeds: Pairs) -> float:
     """How much more alike the values are within seeds than across, or how they repeat together."""
     count = len(seeds.left)
     if count < 2:
         return 0.0
-    if field.is_text:
-        field.channels.apply(lessons)
     shifts = range(min(count, 4))
     others = np.concatenate([np.roll(seeds.right, shift) for shift in shifts])
-    alike = field.similarity(np.tile(seeds.left, len(shifts)), others)
+    alike = field.first_impression(np.tile(seeds.left, len(shifts)), others)
     known = ~np.isnan(alike)
     strength = _correlation(alike[known], (np.arange(len(alike)) < count)[known])
     i, j = field.values(*seeds)
@@ -161,8 +157,16 @@ def _strength(field: Field, seeds: Pairs, lessons: Lessons) -> float:
     return max(strength, together - WEAKEST)
 
 
+def _same_header(field: Field) -> bool:
+    return len({name_key(side.columns[0].name) for side in field.sides}) == 1
+
+
 def _correlation(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.corrcoef(a, b)[0, 1]) if len(a) and a.std() > 0 and b.std() > 0 else 0.0
+
+
+def _weight(field: Field) -> float:
+    return field.is_text * (1 + min(map(_variety, field.sides)))
 
 
 def _variety(side: Side) -> float:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from dhat_cli.io.pairs import pair_table
 from dhat_cli.io.records import Records
@@ -30,12 +30,14 @@ class Scores(NamedTuple):
     arrays: dict[str, np.ndarray]
 
 
-def with_labels(pairs: Pairs, odds: np.ndarray, labels: Labels) -> np.ndarray:
+def with_labels(
+    pairs: Pairs, odds: np.ndarray, labels: Labels, sure: float = CERTAIN
+) -> np.ndarray:
     """A record that is labelled as someone's partner has no other."""
     listed, (left, right, match) = numbers(*pairs), labels
     odds = odds.copy()
-    odds[np.isin(pairs.left, left[match]) | np.isin(pairs.right, right[match])] = -CERTAIN
-    odds[np.searchsorted(listed, numbers(left, right))] = np.where(match, CERTAIN, -2 * CERTAIN)
+    odds[np.isin(pairs.left, left[match]) | np.isin(pairs.right, right[match])] = -sure
+    odds[np.searchsorted(listed, numbers(left, right))] = np.where(match, sure, -sure)
     return odds
 
 
@@ -60,49 +62,56 @@ def contest(pairs: Pairs, odds: np.ndarray) -> np.ndarray:
     return compete(*pairs, np.minimum(odds, 15 + 10 * np.tanh((odds - 15).clip(0) / 20)))
 
 
-def ranking(records: Records, scored: Scored, strength: np.ndarray, top: int) -> pa.Table:
-    """No candidate shows a higher score than one that is ranked above it."""
-    rank = ranks(scored.left, strength) + 1
-    kept = np.flatnonzero(rank <= top)
-    kept = kept[np.lexsort((rank[kept], scored.left[kept]))]
-    left, right, score = (part[kept] for part in scored)
-    steps = left.astype(np.int64) * 4_000_000  # so that one running minimum restarts at each record
-    millionths = np.minimum.accumulate(np.rint(score * 1e6).astype(np.int64) - steps) + steps
-    return pair_table(records, left, right, rank=rank[kept], score=millionths / 1e6)
-
-
-def decision(
-    rows: int, scored: Scored, accepted: np.ndarray, labels: Labels, model: dict[str, Any]
-) -> Decision:
-    """Rows are numbered through both tables here. Every label is obeyed."""
-    same = Pairs(labels.left[labels.match], labels.right[labels.match])
-    unlabelled = ~np.isin(numbers(scored.left, scored.right), numbers(labels.left, labels.right))
-    chosen = accepted & unlabelled
-    group = components(rows, *same)
-    # A link between groups that labels have formed could join two rows labelled different.
-    apart = np.sort(group[np.stack([labels.left, labels.right])[:, ~labels.match]], axis=0)
-    joined = np.sort(group[np.stack([scored.left, scored.right])], axis=0)
-    chosen &= ~np.isin(numbers(*joined), numbers(*apart))
-    left, right, score = (
-        np.concatenate([ours[chosen], theirs])
-        for ours, theirs in zip(scored, (*same, np.ones(len(same.left))), strict=True)
+def decide(rows: int, scores: Scores, accepted: np.ndarray, labels: Labels) -> Decision:
+    """Every label is obeyed. From here on, rows are numbered through both tables."""
+    scored = Scored(*scores.pairs, scores.score)
+    unlabelled = ~_among(scores.pairs, labels)
+    same = Scored(
+        labels.left[labels.match], labels.right[labels.match], np.ones(labels.match.sum())
     )
-    order = np.lexsort((right, left))
-    links = Scored(left[order].astype(np.int32), right[order].astype(np.int32), score[order])
+    chosen = accepted & unlabelled
+    # Links can chain through labels to join two rows that are labelled different.
+    cluster = components(rows, *_joined(scored, chosen, same)[:2])
+    broken = ~labels.match & (cluster[labels.left] == cluster[labels.right])
+    links = _joined(
+        scored, chosen & ~np.isin(cluster[scored.left], cluster[labels.left[broken]]), same
+    )
 
     strongest = np.zeros(rows)
-    for ends in (scored.left, scored.right):
+    for ends in scores.pairs:
         np.maximum.at(strongest, ends[unlabelled], scored.score[unlabelled])
     confidence = 1 - strongest
     confidence[links.left] = confidence[links.right] = links.score
-    open_pairs = np.flatnonzero(unlabelled & (scored.score > 0.02))
-    doubt = abs(scored.score[open_pairs] - model["threshold"])
+    open_pairs = np.flatnonzero(unlabelled & (scored.score > 0.02) & (scored.score < 0.999))
+    doubt = abs(logit(scored.score[open_pairs]) - logit(max(scores.model["threshold"], 0.5)))
     doubtful = open_pairs[np.argsort(doubt, kind="stable")[:DOUBTFUL]]
     return Decision(
         links,
         components(rows, links.left, links.right),
-        confidence,
-        model,
+        confidence.clip(0, 1),
+        scores.model,
         doubtful=Scored(*(part[doubtful] for part in scored)),
         histogram=np.histogram(scored.score.clip(0, 1), 20, (0, 1))[0].tolist(),
+        arrays=scores.arrays,
     )
+
+
+def _joined(scored: Scored, chosen: np.ndarray, more: Scored) -> Scored:
+    left, right, score = (np.append(a[chosen], b) for a, b in zip(scored, more, strict=True))
+    order = np.lexsort((right, left))
+    return Scored(left[order].astype(np.int32), right[order].astype(np.int32), score[order])
+
+
+def _among(pairs: Pairs, others: Scored | Labels) -> np.ndarray:
+    return np.isin(numbers(*pairs), numbers(others.left, others.right))
+
+
+def ranking(records: Records, scores: Scores, links: Scored, top: int) -> pa.Table:
+    """Links come first, and no candidate shows a higher score than one above it."""
+    rank = 1 + ranks(scores.pairs.left, scores.strength + 1e3 * _among(scores.pairs, links))
+    kept = np.flatnonzero(rank <= top)
+    kept = kept[np.lexsort((rank[kept], scores.pairs.left[kept]))]
+    left, right, score = (part[kept] for part in (*scores.pairs, scores.score))
+    steps = left.astype(np.int64) * 4_000_000  # so that one running minimum restarts at each record
+    millionths = np.minimum.accumulate(np.rint(score * 1e6).astype(np.int64) - steps) + steps
+    return pair_table(records, left, right, rank=rank[kept], score=millionths / 1e6)

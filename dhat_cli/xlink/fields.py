@@ -17,7 +17,7 @@ from dhat_cli.xlink import japanese
 from dhat_cli.xlink.candidates import numbers
 from dhat_cli.xlink.channels import Arrays, Channels
 from dhat_cli.xlink.figures import FAMILIES, Figures
-from dhat_cli.xlink.grams import letter_grams
+from dhat_cli.xlink.grams import dots, letter_grams
 from dhat_cli.xlink.texts import Texts
 
 SAME_TEXT = 18.0  # about what the channels give two spellings of one name
@@ -90,6 +90,15 @@ class Field:
             found = a.figures.similarity(b.figures, i, j)
         found[~(a.texts.filled[i] & b.texts.filled[j])] = np.nan
         return found[np.searchsorted(numbers(i, j), wanted)]
+
+    def first_impression(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """A similarity that is cheap enough to try on every pair of columns."""
+        if not self.is_text:
+            return self.similarity(left, right)
+        (a, b), (i, j) = (side.texts for side in self.sides), self.values(left, right)
+        sizes = np.diff(a.sound.indptr)[i] * np.diff(b.sound.indptr)[j]
+        cosines = dots(a.sound, b.sound, i, j) / np.sqrt(sizes.clip(1))
+        return np.where(a.filled[i] & b.filled[j], cosines, np.nan)
 
     def remember(self, **per_value: list[np.ndarray]) -> Arrays:
         """Arrays over each side's distinct values, in a form that a few records can look up."""

@@ -19,8 +19,10 @@ from dhat_cli.xlink.texts import Texts
 YEARS = re.compile(
     r"(?<![\d.])(1\d{3}|20\d\d)(?:\s*[-–—/~〜]\s*(\d{4}|\d\d?)(?!\d|[-/.]\d)|(s)\b)?"
 )
-LENGTH = r"(\d{1,6}(?:[.,]\d{1,6})?)(?: (\d\d?)[/⁄]([1-9]\d?))? ?(cm|mm|m|in|\")?"
-SIDES = re.compile(rf"{LENGTH}\W{{0,3}}[x×X*、]\D{{0,4}}?{LENGTH}")
+LENGTH = r"(\d{1,6}(?:[.,]\d{1,6})?)(?: (\d\d?)[/⁄]([1-9]\d?))? ?(cm|mm|m\b|in|\")?"
+BETWEEN = r"\W{0,3}(?:[x×X*]|横|幅|W\b)\D{0,4}?"
+SIDES = re.compile(LENGTH + BETWEEN + LENGTH)
+RESTATED = re.compile(r"\d[\d /⁄.]{0,12}in\.? ?\(([^()x×]{1,12})\)")  # 10 in. (25.4 cm)
 # The roles of dhat's profile that need no language, by what they can be compared with.
 FAMILIES = {
     **dict.fromkeys(("date", "birth date", "years"), "date"),
@@ -50,12 +52,15 @@ def read_span(text: str, day_first: bool = True) -> tuple[float, float]:
     if not (found := YEARS.search(text)):
         return math.nan, math.nan
     first, ending = found[1], found[2] or ("9" if found[3] else "")
-    return int(first), max(int(first), int(first[: 4 - len(ending)] + ending)) + 0.999
+    last = int(first[: 4 - len(ending)] + ending)
+    if last < int(first):  # the turn of a century, as in 1899–02, or else a month
+        last = last + 100 if len(ending) == 2 and int(first) - last > 85 else int(first)
+    return int(first), last + 0.999
 
 
 def read_size(text: str, decimal: str = ".", unit: str | None = None) -> tuple[float, float]:
     """The shorter and longer side in metres (centimetres unless it says), or a quantity twice."""
-    sizes = [found.groups() for found in SIDES.finditer(text)]
+    sizes = [found.groups() for found in SIDES.finditer(RESTATED.sub(r"\1", text))]
     if not sizes:
         return (read_quantity(text, decimal, unit),) * 2
     parts = next((size for size in sizes if size[7] in ("cm", "mm")), sizes[0])

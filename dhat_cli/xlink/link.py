@@ -15,7 +15,7 @@ from dhat_cli.io.records import Records
 from dhat_cli.options import Options
 from dhat_cli.profile.schema import Schema
 from dhat_cli.results import summary
-from dhat_cli.stages import Labels, Pairs, Scored
+from dhat_cli.stages import Labels, Pairs
 from dhat_cli.xlink import auto, columns, decide, encoder, language, maps, paper
 from dhat_cli.xlink.channels import Lessons
 from dhat_cli.xlink.decide import Scores
@@ -30,14 +30,13 @@ def link(paths: list[Path], directory: Path, options: Options, choices: Choices)
     labels, notes = read_labels(records, options), summary.read_lines(records)
     schema, scores = _score(records, options, choices, learned, labels, notes)
 
-    is_paper = scores.model["method"] == "paper"
-    scored = Scored(*scores.pairs, scores.score)
-    scores.model["threshold"] = threshold = 0.0 if is_paper else options.threshold
-    accepted = (scored.score > threshold) & (paper.mutual_best(scored) if is_paper else True)
-    decision = decide.decision(len(records), scored, accepted, labels, scores.model)
-    decision.arrays = scores.arrays
+    if learned and learned.method == "paper":
+        scores.model["threshold"], accepted = 0.0, paper.mutual_best(scores)
+    else:
+        scores.model["threshold"], accepted = options.threshold, scores.score > options.threshold
+    decision = decide.decide(len(records), scores, accepted, labels)
     outcome = pipeline.conclude(records, schema, decision, options, scores.pairs, notes, labels)
-    ranking = decide.ranking(records, scored, scores.strength + 1000 * accepted, choices.top)
+    ranking = decide.ranking(records, scores, decision.links, choices.top)
     inputs = [*paths, *filter(None, (choices.map, choices.source_vectors, choices.target_vectors))]
     return pipeline.write_outcome(directory, outcome, options, inputs, ranking)
 
@@ -88,22 +87,23 @@ def _score(
     if learned and choices.map:
         learned.check_language(choices.map, languages[0])
         lessons = lessons if learned.method == "paper" else learned.lessons(choices.map)
-    fields = columns.pair_up(sources, tables, order, codes, options, lessons)
+    fields = columns.pair_up(sources, tables, order, codes, options)
     notes += [f"{names[at]}: read as {found}" for at, found in zip(order, languages, strict=True)]
     if "zh" in codes and not choices.language:
         notes.append("warning: characters get Chinese readings; if Japanese, pass --language ja")
     notes.append("compared: " + "; ".join(map(str, fields)))
 
+    across = (labels.left < records.starts[1]) & (labels.right >= records.starts[1])
+    own = own_rows(records, Pairs(labels.left[across], labels.right[across]), order)
+    known = Labels(*own, labels.match[across])
     if learned and learned.method == "paper":
         vectors = choices.source_vectors, choices.target_vectors
-        scores = paper.score(fields[0], learned, vectors, choices.top)
+        scores = paper.score(fields[0], learned, vectors, known, choices.top)
     else:
         if choices.encoder:
             left, right = (side.texts.values for side in fields[0].sides)
             fields[0].channels.meanings = encoder.meanings(choices.encoder, left, right)
-        across = (labels.left < records.starts[1]) & (labels.right >= records.starts[1])
-        own = own_rows(records, Pairs(labels.left[across], labels.right[across]), order)
-        scores = auto.score(fields, lessons, Labels(*own, labels.match[across]), choices.top)
+        scores = auto.score(fields, lessons, known, choices.top)
 
     layout = {"order": order, "languages": codes, "fields": [field.name for field in fields]}
     left_rows, right_rows = (scores.pairs[at] for at in order)

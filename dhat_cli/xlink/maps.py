@@ -44,7 +44,10 @@ class Map:
     def lessons(self, path: Path) -> Lessons:
         if self.method != "auto" or set(self.arrays) != set(Lessons._fields):
             raise damaged(path)
-        return Lessons(**self.arrays)
+        lessons = Lessons(**self.arrays)
+        if not lessons.are_whole():
+            raise damaged(path)
+        return lessons
 
 
 def load(path: Path) -> Map:

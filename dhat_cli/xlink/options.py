@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-THRESHOLD = 0.7  # a wrong link in a catalogue costs more than a missed one
+THRESHOLD = 0.9  # a wrong link in a catalogue costs more than a missed one
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from scipy.special import logit
 
 from dhat_cli import vectors as word_vectors
 from dhat_cli.errors import InputError
-from dhat_cli.stages import Pairs, Scored
+from dhat_cli.stages import Labels, Pairs
 from dhat_cli.xlink import candidates, japanese
 from dhat_cli.xlink.channels import Arrays
-from dhat_cli.xlink.decide import Scores
+from dhat_cli.xlink.decide import Scores, with_labels
 from dhat_cli.xlink.encoder import unit
 from dhat_cli.xlink.fields import Field
 from dhat_cli.xlink.maps import Map
@@ -98,7 +98,9 @@ def _space(learned: Map, at: int, moved_to: Path | None) -> KeyedVectors:
     return vectors
 
 
-def score(main: Field, learned: Map, paths: Sequence[Path | None], top: int) -> Scores:
+def score(
+    main: Field, learned: Map, paths: Sequence[Path | None], labels: Labels, top: int
+) -> Scores:
     left, right = (
         summed(side.texts.values, side.texts.language, _space(learned, at, paths[at]))
         for at, side in enumerate(main.sides)
@@ -106,18 +108,20 @@ def score(main: Field, learned: Map, paths: Sequence[Path | None], top: int) -> 
     left, right = unit(left @ learned.arrays["matrix"]), unit(right)
     rows = [side.texts.of_row for side in main.sides]
     found = candidates.by_vectors(left[rows[0]], right[rows[1]], top)
-    pairs = candidates.union(found)
+    pairs = candidates.union([*found, Pairs(labels.left, labels.right)])
     cosines = np.zeros(len(pairs.left), np.float32)
     for part in found:
         places = np.searchsorted(candidates.numbers(*pairs), candidates.numbers(*part[:2]))
         cosines[places] = part.score
+    cosines = with_labels(pairs, cosines, labels, sure=1.0)
     model = {"weights": {main.name: {"cosine": 1.0}}}
     return Scores(pairs, cosines, cosines, model, main.remember(meanings=[left, right]))
 
 
-def mutual_best(scored: Scored) -> np.ndarray:
+def mutual_best(scores: Scores) -> np.ndarray:
     """The paper only ranks; this is the plainest way from its ranking to links."""
-    return np.all([candidates.ranks(ends, scored.score) == 0 for ends in scored[:2]], axis=0)
+    first = [candidates.ranks(ends, scores.score) == 0 for ends in scores.pairs]
+    return first[0] & first[1] & (scores.score > 0)
 
 
 def explain(main: Field, arrays: Arrays, pairs: Pairs) -> list[dict[str, float]]:

@@ -95,7 +95,7 @@ def learn(
     """The edits that best turn given text i into spelt text j, as positions in `log_chances`."""
     edits = np.empty(0, np.int32)
     room = np.empty(2 * (np.diff(given.starts)[i] + np.diff(spelt.starts)[j]).sum(), np.int32)
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if len(i) else 0):
         edits = room[: _align(given, spelt, surprise, i, j, log_chances(edits), room)[1]]
     return np.sort(edits)
 
