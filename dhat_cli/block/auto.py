@@ -59,7 +59,7 @@ def candidates(comparer: Comparer, nodes: Nodes) -> Pairs:
         )  # fmt: skip
         return pack(keys, sizes, batch.start, count), norms
 
-    keyed = in_parallel(keys_of, batches(count, 1 << 13), "index")
+    keyed = in_parallel(keys_of, batches(count, 1 << 13) or [slice(0, 0)], "index")
     index = build_index(*(np.concatenate(parts) for parts in zip(*keyed, strict=True)))
     files = [range(start, end) for start, end in zip(nodes.starts, nodes.starts[1:], strict=False)]
     copies = np.flatnonzero(nodes.rows[nodes.of_row] != np.arange(len(nodes.of_row)))

@@ -15,6 +15,7 @@ KINDS: dict[str, Kind] = {
         coordinate.COORDINATE,
         quantity.AMOUNT,
         code.IDENTIFIER,
+        code.SHORT,
         address.ADDRESS,
         person.GIVEN_NAME,
         person.SURNAME,

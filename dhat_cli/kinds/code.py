@@ -14,16 +14,32 @@ def detect_code(sample: Sample) -> bool:
     return sample.share(r"(?=.*\d)(?!.*\b[a-z]{4,}\b)\S{1,24}( \S{1,6}){0,3}") > 0.7
 
 
+def detect_identifier(sample: Sample) -> bool:
+    """Too long and too varied to be a postcode or a house number."""
+    varied = len(set(sample.values)) > 0.7 * len(sample.values)
+    return (
+        varied
+        and detect_code(sample)
+        and sample.share(r"(\D*\d){7}.*") > 0.7
+        and not sample.hints("zip|post")
+    )
+
+
 def detect_phone(sample: Sample) -> bool:
     if sample.share(r"\+?([-()./ ]{0,3}\d){7,15}( ?(x|ext\.?) ?\d+)?") < 0.7:
         return False
     dialled = sample.share(r"[+(].*|\d{3}[-./ ]+\d{3}[-. ]\d{4}|0\d+ [\d ]+")
-    return dialled > 0.1 or sample.hints(r"phone|\btel|mobile|fax|cell")
+    return (
+        dialled > 0.1
+        or sample.share(r"0[1-9]\d{8,9}") > 0.8
+        or sample.hints(r"phone|\btel|mobile|fax|cell")
+    )
 
 
 def parse_phone(cells: pa.Array, parsing: Parsing) -> Parsed:
     return Parsed(pc.utf8_slice_codeunits(without(cells, r"e?x.*|\PN+"), -NATIONAL_DIGITS))
 
 
-IDENTIFIER = Kind("code", "code", detect_code, measure=CODE)
+SHORT = Kind("code", "code", detect_code, measure=CODE)
+IDENTIFIER = Kind("identifier", "code", detect_identifier, measure=CODE)
 PHONE = Kind("phone", "code", detect_phone, parse_phone, measure=CODE, weight=0.6)

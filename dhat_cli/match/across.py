@@ -9,52 +9,64 @@ import numpy as np
 from dhat_cli.match.compete import compete
 from dhat_cli.match.graph import Graph
 from dhat_cli.match.model import probability
+from dhat_cli.match.within import rarity_shift
 
+NEAR_MISS, ROUNDS, LEAN = -2.5, 1, 0.0  # see `learn`
 FREE_AT = 0.6  # when this share of records are someone's second suitor, nobody competes
+POOLED_AT = 0.25  # of records with a duplicate in their own file, in two files
 HOPELESS = -12.0
-UNLINKED = -np.inf
+OVERRULING = 4.0  # what it takes to join a row that has found its partner to another of its file
+BOOST = 0.7
 
 
 def judge(graph: Graph) -> np.ndarray:
     """Each pair's log-odds in view of its rivals. Pairs within a file can only speak for a merge."""
-    model, log_odds = graph.model, np.full(len(graph.left), UNLINKED, np.float32)
-    pinned = graph.log_odds.copy()
-    pinned[graph.labelled] = np.where(graph.answers, 50, -50)
-    for a, b, pairs in _file_pairs(graph):
+    model, judged = graph.model, np.full(len(graph.left), -np.inf, np.float32)
+    log_odds, partnered = graph.log_odds.copy(), np.zeros(graph.nodes, bool)
+    log_odds[graph.labelled] = np.where(graph.answers, 50, -50)
+    for a, b, pairs in sorted(_file_pairs(graph), key=lambda found: found[0] == found[1]):
+        left, right, shifted = graph.left[pairs], graph.right[pairs], log_odds[pairs]
+        shifted += model.shifts[a, b]
         if a != b:
-            shifted = pinned[pairs] + model.shifts[a, b]
-            sharing = model.sharing[a, b], model.sharing[b, a]
-            log_odds[pairs] = _compete(graph, pairs, shifted, *sharing)
+            judged[pairs] = _compete(
+                graph, pairs, shifted, model.sharing[a, b], model.sharing[b, a]
+            )
+            partnered[left[judged[pairs] > 0]] = partnered[right[judged[pairs] > 0]] = True
         elif model.has_duplicates[a]:
-            own = pinned[pairs] + model.own_bias
-            log_odds[pairs] = np.where(own > 0, own, UNLINKED)
-    return np.where(np.isinf(log_odds) & ~_marked(graph), UNLINKED, graph.pinned(log_odds))
+            bar = OVERRULING * (partnered[left] | partnered[right])
+            judged[pairs] = np.where(shifted > bar, shifted, -np.inf)
+    return judged
 
 
-def beliefs(graph: Graph, core: np.ndarray, exclusive: list[bool | None]) -> np.ndarray:
-    """For each pair across files, from 0 to 1; NaN within a file. Also sets the model's counts.
+def beliefs(graph: Graph) -> np.ndarray:
+    """How far rivals bear out each pair, from 0 to 1; NaN within a file."""
+    across = graph.file_of(graph.left) != graph.file_of(graph.right)
+    return np.where(across, probability(2 * graph.pinned(judge(graph))), np.nan)
 
-    `exclusive` says for each file whether it is free of duplicates, if the user has said so.
-    """
-    model, favourite = graph.model, np.full((len(exclusive), graph.nodes), -1)
+
+def settle(graph: Graph, core: np.ndarray) -> None:
+    """Infer how many records have a partner, how many have several, and who has duplicates."""
+    model, favourite = graph.model, np.full((len(graph.starts) - 1, graph.nodes), -1, np.int32)
     for a, b, pairs in _file_pairs(graph):
         if a == b:
             continue
         log_odds, ends = graph.log_odds[pairs], (graph.left[pairs], graph.right[pairs])
         best = [log_odds == _best(end, log_odds, graph.nodes)[end] for end in ends]
         for side, (own, other) in enumerate(((a, b), (b, a))):
-            keen = probability(log_odds + model.shifts[a, b] - 1) * best[side] * core[ends[side]]
-            second_suitors = keen[~best[1 - side]].sum() / (keen.sum() + 3)
-            sharing = min(1, second_suitors / FREE_AT) ** 3
-            model.sharing[other, own] = sharing if exclusive[own] is None else not exclusive[own]
+            keen = probability(log_odds + model.shifts[a, b] - 1) * best[side]
             favourite[other, ends[side][keen > 0.5]] = ends[1 - side][keen > 0.5]
+            keen *= core[ends[side]]
+            second_suitors = keen[~best[1 - side]].sum() / (keen.sum() + 3)
+            model.sharing[other, own] = min(1, second_suitors / FREE_AT) ** 3
+        model.obey(graph.exclusive)
         model.shifts[a, b] = _shift(graph, pairs, core, a, b)
-    for a, b, pairs in _file_pairs(graph):
-        if a == b:
-            inferred = _has_duplicates(graph, pairs, favourite)
-            model.has_duplicates[a] = inferred if exclusive[a] is None else not exclusive[a]
-    within = graph.file_of(graph.left) == graph.file_of(graph.right)
-    return np.where(within, np.nan, probability(2 * judge(graph)))
+    shares = [
+        _own_duplicates(graph, *found, core, favourite)
+        for found in _file_pairs(graph)
+        if found[0] == found[1]
+    ]
+    model.pooled = sorted(shares)[-2] > POOLED_AT
+    model.obey(graph.exclusive)
 
 
 def _shift(graph: Graph, pairs: np.ndarray, core: np.ndarray, a: int, b: int) -> float:
@@ -68,16 +80,28 @@ def _shift(graph: Graph, pairs: np.ndarray, core: np.ndarray, a: int, b: int) ->
             partnered = np.minimum(1, np.bincount(ends, chances, graph.nodes))[own][core[own]]
             shares.append((partnered.sum() + 1) / (len(partnered) + 2))
         share = shares[0] if sharing[1] > 0.3 else shares[1] if sharing[0] > 0.3 else max(shares)
-        shift = 0.5 * np.log((share + 0.005) / (1.005 - share))
+        shift = rarity_shift(share) + BOOST * max(0, np.log(0.7 / (1.005 - share)))
     return float(shift)
 
 
-def _has_duplicates(graph: Graph, pairs: np.ndarray, favourite: np.ndarray) -> bool:
-    """Look-alikes within a file are duplicates unless they tend to have different partners."""
-    alike = pairs[graph.log_odds[pairs] + graph.model.own_bias > 0]
-    one, other = favourite[:, graph.left[alike]], favourite[:, graph.right[alike]]
-    known = (one >= 0) & (other >= 0)
-    return bool(len(alike)) and (one == other)[known].sum() >= 2 * (one != other)[known].sum()
+def _own_duplicates(
+    graph: Graph, file: int, _: int, pairs: np.ndarray, core: np.ndarray, favourite: np.ndarray
+) -> float:
+    """Look-alikes within a file are duplicates unless they tend to have different partners.
+
+    Returns the share of partnered records that have a look-alike with the same partner.
+    """
+    alike = pairs[graph.log_odds[pairs] > 0]
+    ends, own = np.stack([graph.left[alike], graph.right[alike]]), slice(*graph.starts[file:][:2])
+    one, other = favourite[:, ends[0]], favourite[:, ends[1]]
+    same = ((one == other) & (one >= 0)).any(axis=0)
+    different = ((one != other) & (one >= 0) & (other >= 0)).any(axis=0)
+    graph.model.has_duplicates[file] = same.sum() >= 2 * different.sum()
+    graph.model.shifts[file, file] = rarity_shift(
+        (core[np.unique(ends)].sum() + 2) / (core[own].sum() + 2)
+    )
+    partnered = core[own] & (favourite[:, own] >= 0).any(axis=0)
+    return float(core[np.unique(ends[:, same])].sum() / (partnered.sum() + 20))
 
 
 def _compete(graph: Graph, pairs: np.ndarray, log_odds: np.ndarray, *sharing: float) -> np.ndarray:
@@ -91,12 +115,6 @@ def _best(nodes: np.ndarray, log_odds: np.ndarray, count: int) -> np.ndarray:
     best = np.full(count, -np.inf, log_odds.dtype)
     np.maximum.at(best, nodes, log_odds)
     return best
-
-
-def _marked(graph: Graph) -> np.ndarray:
-    marked = np.zeros(len(graph.left), bool)
-    marked[graph.labelled] = True
-    return marked
 
 
 def _file_pairs(graph: Graph) -> Iterator[tuple[int, int, np.ndarray]]:

@@ -2,31 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from dhat_cli.errors import InputError
 from dhat_cli.io.records import Records
-from dhat_cli.match.model import Model
 
 
-def exclusive_files(cardinality: str, files: int) -> list[bool | None]:
-    """Per file: whether it is free of duplicates, or None if that is to be inferred."""
+def exclusive_files(cardinality: str, files: int) -> list[bool] | None:
+    """Per file: whether it is free of duplicates. None if that is to be inferred."""
     if cardinality == "auto":
-        return [None] * files
+        return None
     if files == 1:
         raise InputError("--cardinality is about links between files; leave it out for one file")
     first, rest = (side == "one" for side in cardinality.split("-to-"))
     return [first, *[rest] * (files - 1)]
-
-
-def overruled(model: Model, exclusive: list[bool | None]) -> Model:
-    """The user's word holds for a saved model too."""
-    if exclusive[0] is None:
-        return model
-    many = ~np.array(exclusive)
-    return replace(model, sharing=np.tile(many * 1.0, (len(many), 1)), has_duplicates=many)
 
 
 def describe(records: Records, cluster: np.ndarray, given: str) -> list[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from dhat_cli.block.auto import Nodes, pair_numbers
-from dhat_cli.match import across, within
 from dhat_cli.match.graph import SUREST, Graph
+from dhat_cli.match.learn import way_of
 from dhat_cli.match.linkage import agglomerate, components, cut
 from dhat_cli.match.model import probability
 from dhat_cli.stages import Decision, Scored
@@ -19,7 +19,7 @@ def decide(graph: Graph, nodes: Nodes, own_log_odds: np.ndarray, threshold: floa
     """`own_log_odds` is, per node, the evidence that its identical rows are one thing."""
     with np.errstate(divide="ignore"):
         bar = float(np.clip(np.log(threshold) - np.log1p(-threshold), -SUREST, SUREST))
-    log_odds = within.judge(graph, 3)[0] if len(graph.starts) == 2 else across.judge(graph)
+    log_odds = graph.pinned(way_of(graph.model).judge(graph))
     vague = own_log_odds <= bar
     kept = np.isfinite(log_odds) & ~vague[graph.left] & ~vague[graph.right]
     left, right, log_odds = graph.left[kept], graph.right[kept], log_odds[kept]

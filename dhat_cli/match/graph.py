@@ -19,6 +19,7 @@ SAME, DIFFERENT = 1e9, -1e18  # a label does, and a "no" outvotes any number of 
 @dataclass
 class Graph:
     starts: np.ndarray  # the first node of each file, then the total
+    exclusive: list[bool] | None  # the user's word on which files are free of duplicates
     compare: Callable[[Pairs], np.ndarray]  # features of pairs of nodes, 0 where missing
     model: Model
     left: np.ndarray
@@ -27,6 +28,20 @@ class Graph:
     features: np.ndarray | None = None  # kept only while learning
     labelled: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # places among the pairs
     answers: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+
+    @staticmethod
+    def empty(
+        starts: np.ndarray,
+        exclusive: list[bool] | None,
+        compare: Callable[[Pairs], np.ndarray],
+        width: int,
+    ) -> Graph:
+        """One to learn from: it keeps the features of the pairs that are added."""
+        none, blank = np.zeros(0, np.int32), Model.start(np.zeros(width), 0.0, len(starts) - 1)
+        features = np.zeros((0, width), np.float32)
+        return Graph(
+            starts, exclusive, compare, blank, none, none, blank.log_odds(features), features
+        )
 
     @property
     def nodes(self) -> int:
@@ -38,6 +53,12 @@ class Graph:
     def rescore(self, model: Model) -> None:
         assert self.features is not None
         self.model, self.log_odds = model, model.log_odds(self.features)
+
+    def extend(self, left: np.ndarray, right: np.ndarray, features: np.ndarray) -> None:
+        self.left, self.right = np.append(self.left, left), np.append(self.right, right)
+        self.log_odds = np.append(self.log_odds, self.model.log_odds(features))
+        if self.features is not None:
+            self.features = np.concatenate([self.features, features])
 
     def add(self, numbers: np.ndarray) -> None:
         """Score those of these pairs that are new."""
@@ -52,18 +73,17 @@ class Graph:
             numbers[known[np.searchsorted(known[:-1], numbers)] != numbers]
         )
 
-        def score(batch: slice) -> tuple[np.ndarray, np.ndarray]:
+        def compare(batch: slice) -> np.ndarray:
             features = self.compare(Pairs(left[batch], right[batch]))
-            return self.model.log_odds(features), features[
-                : 0 if self.features is None else None
-            ].copy()
+            return self.model.log_odds(features) if self.features is None else features
 
         size = min(8192, 2_000_000 // len(self.model.weights) + 1)
-        scored = list(in_parallel(score, batches(len(left), size), "Completing"))
-        self.left, self.right = np.append(self.left, left), np.append(self.right, right)
-        self.log_odds = np.concatenate([self.log_odds, *(log_odds for log_odds, _ in scored)])
-        if self.features is not None and scored:
-            self.features = np.concatenate([self.features, *(features for _, features in scored)])
+        found = list(in_parallel(compare, batches(len(left), size), "Completing"))
+        if self.features is None:
+            self.left, self.right = np.append(self.left, left), np.append(self.right, right)
+            self.log_odds = np.concatenate([self.log_odds, *found])
+        elif found:
+            self.extend(left, right, np.concatenate(found))
 
     def label(self, labels: Labels) -> None:
         if not len(labels.left):
@@ -75,7 +95,7 @@ class Graph:
         self.answers = labels.match[order[np.searchsorted(numbers[order], known[self.labelled])]]
 
     def pinned(self, log_odds: np.ndarray) -> np.ndarray:
-        """As linkage should see them."""
-        pinned = np.clip(log_odds, -SUREST, SUREST)
+        """As linkage should see them. Minus infinity stands for a pair that has no say."""
+        pinned = np.where(np.isinf(log_odds), log_odds, np.clip(log_odds, -SUREST, SUREST))
         pinned[self.labelled] = np.where(self.answers, SAME, DIFFERENT)
         return pinned

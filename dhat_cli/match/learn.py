@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 
@@ -11,91 +12,83 @@ from dhat_cli.featurize.texts import Field
 from dhat_cli.match import across, within
 from dhat_cli.match.graph import Graph
 from dhat_cli.match.model import Model, probability
-from dhat_cli.match.prior import PERSONAL, prior_bias, prior_weights
+from dhat_cli.match.prior import PERSONAL, about_people, prior_bias, prior_weights
+from dhat_cli.stages import Labels
 
-NEAR_MISS = -4.0  # pairs below this teach nothing about the hard ones
-MOST_TRUST, HALF_TRUST = 0.5, 30  # in the file over the prior, and the matches that earn half
+MOST_TRUST, HALF_TRUST = 0.65, 30  # in the file over the prior, and the examples that earn half
 MOST_PAIRS, MOST_FEATURES = 30_000, 160
 RIDGE = 0.003
 VETO = 16.0
+LABEL_VARIANCE = 0.3  # how far an answer may move a weight
 
 
-def fit(graph: Graph, fields: list[Field], core: np.ndarray, exclusive: list[bool | None]) -> Model:
+def way_of(model: Model) -> ModuleType:
+    """Each has `judge`, `beliefs` and `settle`, and three constants for learning.
+
+    Pairs below NEAR_MISS teach nothing about the hard ones. The weights are refitted ROUNDS
+    times, and each time the bias may LEAN that far towards the believed number of matches.
+    """
+    return within if model.pooled else across
+
+
+def fit(graph: Graph, fields: list[Field], core: np.ndarray, labels: Labels) -> Model:
     """`graph` holds features, and all the pairs around the nodes marked in `core`."""
+    graph.label(labels)
     assert graph.features is not None
-    files = len(exclusive)
-    prior = Model(
-        prior_weights(fields, graph.features[:: 1 + len(graph.features) // MOST_PAIRS]),
-        prior_bias(fields, files),
-        np.zeros((files, files)),
-        np.zeros((files, files)),
-        np.ones(files, bool),
-        prior_bias(fields, 1) - prior_bias(fields, files),
-    )
-
-    def beliefs() -> np.ndarray:
-        found = (
-            within.beliefs(graph, core) if files == 1 else across.beliefs(graph, core, exclusive)
-        )
-        return np.where(core[graph.left] | core[graph.right], found, np.nan)
-
+    weights = prior_weights(fields, graph.features[:: 1 + len(graph.features) // MOST_PAIRS])
+    prior = Model.start(weights, prior_bias(fields, graph.nodes), len(graph.starts) - 1)
     graph.rescore(prior)
-    for _ in range(2 if files == 1 else 1):
-        believed = beliefs()
-        known = ~np.isnan(believed)
-        graph.rescore(_refit(prior, graph.features, believed, known, keeps_count=files == 1))
+    if not prior.pooled:
+        across.settle(graph, core)
+        # Where few people have a partner there are no rivals to learn from.
+        few = np.triu(prior.shifts, 1).max() <= 0 and graph.exclusive is None
+        prior.pooled |= bool(few and about_people(fields))
+    way, pooled = way_of(prior), prior.pooled
+    for _ in range(way.ROUNDS):
+        way.settle(graph, core)
+        prior.pooled = pooled
+        believed = way.beliefs(graph)
+        graph.rescore(_refit(prior, graph.features, believed, way))
     graph.rescore(_with_vetoes(graph.model, fields, graph.features, believed > 0.5))
-    beliefs()
-    if len(graph.labelled):
-        judged = (
-            within.judge(replace(graph, labelled=graph.labelled[:0], answers=graph.answers[:0]), 0)[
-                0
-            ]
-            if files == 1
-            else across.judge(
-                replace(graph, labelled=graph.labelled[:0], answers=graph.answers[:0])
-            )
-        )
-        graph.rescore(
-            _taught(
-                graph.model, graph.features[graph.labelled], judged[graph.labelled], graph.answers
-            )
-        )
-    return graph.model.round()
+    way.settle(graph, core)
+    graph.model.pooled = pooled
+    if len(labelled := graph.labelled):
+        judged = way.judge(replace(graph, labelled=labelled[:0], answers=graph.answers[:0]))
+        return _taught(
+            graph.model, graph.features[labelled], judged[labelled], graph.answers
+        ).rounded()
+    return graph.model.rounded()
 
 
-def _refit(
-    prior: Model, features: np.ndarray, believed: np.ndarray, known: np.ndarray, keeps_count: bool
-) -> Model:
+def _refit(prior: Model, features: np.ndarray, believed: np.ndarray, way: ModuleType) -> Model:
     """Move towards the direction that best separates matches from near misses (a discriminant).
 
     Unlike a classifier fitted to the same beliefs, it learns from clear cases too, so it does
     more than repeat the scores that the beliefs came from.
     """
     before = prior.log_odds(features)
-    near = NEAR_MISS - 2 * (not keeps_count) + prior.own_bias * 0
-    pairs = np.flatnonzero(known & ((before > near) | (believed > 0.2)))
+    pairs = np.flatnonzero(~np.isnan(believed) & ((before > way.NEAR_MISS) | (believed > 0.2)))
     pairs = pairs[:: 1 + len(pairs) // MOST_PAIRS]
-    features, believed, before = features[pairs], believed[pairs], before[pairs]
+    features, believed, before = features[pairs], believed[pairs].astype(float), before[pairs]
     matches, misses = believed.sum(), (1 - believed).sum()
-    if min(matches, misses) < 3:
-        return prior
+    if (fewer := min(matches, misses)) < 3:
+        return replace(prior)
     used = np.sort(np.argsort(-np.count_nonzero(features, axis=0), kind="stable")[:MOST_FEATURES])
     balance = (believed / matches + (1 - believed) / misses) / 2
     centred = features[:, used] - balance @ features[:, used]
     covariance = (centred * balance[:, None]).T @ centred + RIDGE * np.eye(len(used))
     direction = _non_negative(covariance, (balance * believed) @ centred)
-    spread = (
-        balance @ (before - balance @ before) ** 2 / (balance @ (centred @ direction) ** 2 + 1e-12)
-    )
+    spread = balance @ (before - balance @ before) ** 2
+    direction *= np.sqrt(spread / (balance @ (centred @ direction) ** 2 + 1e-12))
 
-    trust, weights = MOST_TRUST * matches / (matches + HALF_TRUST), prior.weights.copy()
-    weights[used] += trust * (direction * np.sqrt(spread) - weights[used])
+    weights = prior.weights.copy()
+    weights[used] += MOST_TRUST * fewer / (fewer + HALF_TRUST) * (direction - weights[used])
     scores = features @ weights
-    bias = believed @ (before - scores) / matches
-    for _ in range(10 * keeps_count):  # as many matches as were believed
+    level = bias = believed @ (before - scores) / matches  # matches score as before, on average
+    for _ in range(8):
         chances = probability(scores + bias)
-        bias -= np.clip((chances.sum() - matches) / (chances @ (1 - chances) + 1e-9), -1, 1)
+        bias -= (chances.sum() - matches) / (chances @ (1 - chances) + 1)
+        bias = np.clip(bias, level - way.LEAN, level + way.LEAN)
     return replace(prior, weights=weights, bias=float(bias))
 
 
@@ -136,7 +129,7 @@ def _with_vetoes(
 def _taught(model: Model, features: np.ndarray, judged: np.ndarray, answers: np.ndarray) -> Model:
     """Logistic regression on the user's answers, held close to the model by a Gaussian prior."""
     design = np.column_stack([features, np.ones(len(answers))]).astype(np.float64)
-    variance = np.append(np.full(len(model.weights), 0.3), 0.3)
+    variance = np.full(design.shape[1], LABEL_VARIANCE)
     judged, change = np.clip(judged, -6, 6), np.zeros(len(variance))
     step = 1 / (1 + 0.25 * (design**2 @ variance).sum())
     for _ in range(300):

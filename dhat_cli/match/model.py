@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,57 +14,65 @@ from dhat_cli.errors import InputError
 class Model:
     weights: np.ndarray  # log-odds per unit of each feature
     bias: float
-    # The rest is per file, or per file (row) and other file (column).
-    shifts: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))  # for common partners
-    sharing: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))  # see `compete`
-    has_duplicates: np.ndarray = field(default_factory=lambda: np.ones(1, bool))
-    own_bias: float = 0.0  # added for a pair within one of several files
+    shifts: np.ndarray  # per pair of files: added to the bias, for how common matches are
+    sharing: np.ndarray  # per pair of files: see `compete`
+    has_duplicates: np.ndarray  # per file
+    pooled: bool  # the rows are grouped as one file's are, with no competition
+
+    @staticmethod
+    def start(weights: np.ndarray, bias: float, files: int) -> Model:
+        shifts, sharing = np.zeros((2, files, files))
+        return Model(weights, bias, shifts, sharing, np.ones(files, bool), files == 1)
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
         """A missing value, given as zero, is no evidence."""
         return features @ self.weights.astype(np.float32) + np.float32(self.bias)
+
+    def shift(self, one_file: np.ndarray, other_file: np.ndarray) -> np.ndarray:
+        return self.shifts[one_file * (not self.pooled), other_file * (not self.pooled)]
+
+    def obey(self, exclusive: list[bool] | None) -> None:
+        """The user's word on which files are free of duplicates stands over what was inferred."""
+        if exclusive is not None:
+            self.has_duplicates, self.pooled = ~np.array(exclusive), not any(exclusive)
+            self.sharing[:] = self.has_duplicates
+
+    def rounded(self) -> Model:
+        """To what model.json holds, so that a saved model decides as this one does."""
+        arrays = {
+            name: np.round(getattr(self, name), 6) for name in ("weights", "shifts", "sharing")
+        }
+        return replace(self, bias=round(float(self.bias), 6), **arrays)
 
     def saved(self, names: list[tuple[str, str]]) -> dict[str, Any]:
         weights: dict[str, dict[str, float]] = {}
         for (group, feature), weight in zip(names, self.weights.tolist(), strict=True):
             weights.setdefault(group, {})[feature] = weight
         arrays = {name: getattr(self, name).tolist() for name in ARRAYS}
-        return {"weights": weights, "bias": self.bias, "own_bias": self.own_bias, **arrays}
-
-    def round(self) -> Model:
-        """To what model.json holds, so that a saved model decides as this one does."""
-        arrays = [np.round(array, 6) for array in (self.shifts, self.sharing)]
-        bias, own_bias = round(float(self.bias), 4), round(float(self.own_bias), 4)
-        return Model(np.round(self.weights, 4), bias, *arrays, self.has_duplicates, own_bias)
+        return {"bias": self.bias, "pooled": self.pooled, **arrays, "weights": weights}
 
 
-ARRAYS = ("shifts", "sharing", "has_duplicates")
+ARRAYS = {"shifts": float, "sharing": float, "has_duplicates": bool}
 
 
 def load(saved: dict[str, Any], names: list[tuple[str, str]], files: int, where: str) -> Model:
     try:
-        known, wanted = set(saved["weights"]), {group for group, _ in names}
-        if known != wanted:
+        if differing := sorted(set(saved["weights"]) ^ {group for group, _ in names}):
             raise InputError(
-                f"{where}: the model and the files differ in the columns "
-                f"{', '.join(sorted(known ^ wanted))}; add its --schema, or leave out --model"
+                f"{where}: the model and the files differ in the columns {', '.join(differing)}; "
+                "add its --schema, or leave out --model"
             )
+        weights = np.array([saved["weights"][group][feature] for group, feature in names], float)
+        shifts, sharing, has_duplicates = (np.array(saved[k], kind) for k, kind in ARRAYS.items())
         model = Model(
-            np.array([saved["weights"][group][feature] for group, feature in names], float),
-            float(saved["bias"]),
-            np.array(saved["shifts"], float),
-            np.array(saved["sharing"], float),
-            np.array(saved["has_duplicates"], bool),
-            float(saved["own_bias"]),
+            weights, float(saved["bias"]), shifts, sharing, has_duplicates, saved["pooled"]
         )
-        if not math.isfinite(model.weights.sum() + model.bias + model.shifts.sum()):
-            raise ValueError
+        np.asarray_chkfinite(weights.sum() + model.bias + shifts.sum() + sharing.sum())
     except (KeyError, TypeError, ValueError):
         raise InputError(
             f"{where}: not a whole model of the default method; fit it again"
         ) from None
-    shapes = {model.shifts.shape, model.sharing.shape, model.has_duplicates.shape * 2}
-    if shapes != {(files, files)}:
+    if {shifts.shape, sharing.shape, has_duplicates.shape * 2} != {(files, files)}:
         raise InputError(f"{where}: it was fitted on another number of files; leave out --model")
     return model
 

@@ -19,6 +19,7 @@ PEOPLE: dict[str, Weights] = {
     "person": {"agreement": 9, "difference": 2, "clash": 3},
     "birth date": {"agreement": 6.5, "clash": 4},
     "e-mail": {"agreement": 7, "difference": 1.5, "uncontained": 2, "clash": 1.5},
+    "identifier": {"agreement": 8, "uncontained": 2, "clash": 1},
     "phone": {"agreement": 1, "difference": 1, "uncontained": 0.5, "clash": 1.5},
     "code": {"agreement": 3, "uncontained": 2, "clash": 0.5},
     "date": {"agreement": 3, "uncontained": 1},
@@ -29,12 +30,13 @@ PEOPLE: dict[str, Weights] = {
     "other": {"agreement": 1},
     "every field": {"elsewhere": 3.5},
     "whole record": {"rarest_shared": 1.7, "code_shared": 0.3, "thin": 5},
-    "bias": {"one file": -5, "several": -0.8},
+    "bias": {"base": -5, "size": 0.6},
 }
 THINGS: dict[str, Weights] = {
     "title": {"uncontained": 1, "clash": 1, "numbers": 1.3, "word": 2},
     "text": {"agreement": 1.3, "word": 1.8},
     "code": {"agreement": 1.7, "difference": 1, "uncontained": 0.5},
+    "identifier": {"agreement": 3, "difference": 1, "uncontained": 0.5},
     "date": {"agreement": 1.7, "difference": 1, "uncontained": 0.5},
     "address": {"agreement": 1.3, "clash": 1.8, "numbers": 4.5, "word": 0.6},
     "coordinate": {"agreement": 1.5, "difference": 1.6, "uncontained": 1.6},
@@ -50,8 +52,10 @@ THINGS: dict[str, Weights] = {
         "fields": 4.9,
         "thin": 1.7,
     },
-    "bias": {"one file": -5.1, "several": -4.9},
+    "bias": {"base": -5, "size": 0},
 }
+MOST_VOTES = 5
+COMPARED = FIELD_FEATURES.index("unequal")
 PERSONAL = (*NAMES, "birth date")  # what tells relatives apart
 
 
@@ -69,9 +73,9 @@ def prior_weights(fields: list[Field], features: np.ndarray) -> np.ndarray:
     return np.array(weights + [table["whole record"].get(name, 0) for name in RECORD_FEATURES])
 
 
-def prior_bias(fields: list[Field], files: int) -> float:
-    table = PEOPLE if about_people(fields) else THINGS
-    return table["bias"]["one file" if files == 1 else "several"]
+def prior_bias(fields: list[Field], rows: int) -> float:
+    bias = (PEOPLE if about_people(fields) else THINGS)["bias"]
+    return bias["base"] + bias["size"] * np.log(rows / 3000 + 0.15)
 
 
 def shares(fields: list[Field], features: np.ndarray) -> np.ndarray:
@@ -84,6 +88,18 @@ def shares(fields: list[Field], features: np.ndarray) -> np.ndarray:
     # A handful of pairs cannot show a correlation.
     votes = 1 / (correlation**2).sum(axis=1)
     votes = 0.6 + (votes - 0.6) * len(agreement) / (len(agreement) + 50)
+
+    # In a wide table, chance agreements would add up to a match.
+    votes /= (
+        max(
+            1,
+            votes
+            @ (features[:, COMPARED : agreement.shape[1] * PER_FIELD : PER_FIELD] != 0).mean(axis=0)
+            / MOST_VOTES,
+        )
+        if len(features)
+        else 1
+    )
 
     roles = np.array([field.kind.role for field in fields])
     filled = np.array([min(column.coverage for column in field.columns) for field in fields]) + 0.2

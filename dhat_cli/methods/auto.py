@@ -13,17 +13,14 @@ from dhat_cli.featurize.texts import encode, fields_of
 from dhat_cli.featurize.tokens import Rarity
 from dhat_cli.io.documents import load_model
 from dhat_cli.io.records import Records
-from dhat_cli.match import cardinality, model
+from dhat_cli.match import cardinality, lesson, model
 from dhat_cli.match.decide import decide
 from dhat_cli.match.graph import Graph
 from dhat_cli.match.learn import fit
-from dhat_cli.match.model import Model
 from dhat_cli.options import Options
 from dhat_cli.profile.auto import profile
 from dhat_cli.profile.schema import Schema
 from dhat_cli.stages import Decision, Labels, Pairs
-
-TEACHING_PAIRS, TEACHING_CELLS = 150_000, 20_000_000  # the most that the model is fitted on
 
 
 class AutoMatcher:
@@ -56,36 +53,31 @@ class AutoMatcher:
         labels = Labels(nodes.of_row[labels.left], nodes.of_row[labels.right], labels.match)
         one, other = nodes.of_row[pairs.left], nodes.of_row[pairs.right]
         left, right, apart = np.minimum(one, other), np.maximum(one, other), one != other
-        blank = Model(np.zeros(len(self.names)), 0.0)
+        del one, other
 
         def compare(pairs: Pairs) -> np.ndarray:
             return known(self.comparer(Pairs(nodes.rows[pairs.left], nodes.rows[pairs.right])))
 
-        def graph_of(model: Model, pairs: np.ndarray, log_odds: np.ndarray) -> Graph:
-            return Graph(nodes.starts, compare, model, left[pairs], right[pairs], log_odds[pairs])
-
-        fitted, most = self.saved, min(TEACHING_PAIRS, TEACHING_CELLS // len(self.names))
-        features = map(known, features)
-        if fitted is None:
-            lesson = graph_of(blank, np.zeros(0, int), np.zeros(0, np.float32))
-            lesson.features = np.zeros((0, len(self.names)), np.float32)
-            if len(left) <= most:
-                features = [np.concatenate([lesson.features, *features])]
-                order = np.flatnonzero(apart)[np.argsort(pair_numbers(left, right)[apart])]
-                lesson = graph_of(blank, order, np.zeros(len(left), np.float32))
-                lesson.features, core = features[0][order], np.ones(len(nodes.rows), bool)
-            else:
-                core, chosen = neighbourhoods(nodes.starts, left, right, apart, most)
-                lesson.add(pair_numbers(left[chosen], right[chosen]))
-            lesson.label(labels)
-            fitted = fit(lesson, self.fields, core, self.exclusive)
-            del lesson
-        fitted = cardinality.overruled(fitted, self.exclusive)
+        graph = Graph.empty(nodes.starts, self.exclusive, compare, len(self.names))
+        features, fitted = map(known, features), self.saved
+        if fitted is None and len(left) <= lesson.room(len(self.names)):
+            features = [np.concatenate([graph.features, *features])]
+            order = np.flatnonzero(apart)[np.argsort(pair_numbers(left, right)[apart])]
+            graph.extend(left[order], right[order], features[0][order])
+            fitted = fit(graph, self.fields, np.ones(graph.nodes, bool), labels)
+        elif fitted is None:
+            core, chosen = lesson.neighbourhoods(
+                nodes.starts, left, right, lesson.room(len(self.names))
+            )
+            graph.add(pair_numbers(left[chosen & apart], right[chosen & apart]))
+            fitted = fit(graph, self.fields, core, labels)
+        fitted.obey(self.exclusive)
 
         log_odds = np.concatenate([np.zeros(0, np.float32), *map(fitted.log_odds, features)])
-        own_log_odds = np.full(len(nodes.rows), np.inf, np.float32)
-        own_log_odds[left[~apart]] = log_odds[~apart] + fitted.own_bias
-        graph = graph_of(fitted, apart, log_odds)
+        own_log_odds = np.full(graph.nodes, np.inf, np.float32)
+        own_log_odds[left[~apart]] = log_odds[~apart]
+        left, right, log_odds = left[apart], right[apart], log_odds[apart]
+        graph = Graph(nodes.starts, self.exclusive, compare, fitted, left, right, log_odds)
         graph.label(labels)
         decision = decide(graph, nodes, own_log_odds, self.options.threshold)
         decision.notes += cardinality.describe(
@@ -104,7 +96,9 @@ class AutoMatcher:
         rows = [labels.left, labels.right]
         starts = self.records.starts
         rows += [
-            np.arange(*starts[at : at + 2]) for at, alone in enumerate(self.exclusive) if alone
+            np.arange(*starts[at : at + 2])
+            for at, alone in enumerate(self.exclusive or [])
+            if alone
         ]
         rows_apart = np.concatenate(rows)
         shared = np.bincount(self.nodes.of_row)[self.nodes.of_row[rows_apart]] > 1
@@ -113,26 +107,6 @@ class AutoMatcher:
         fingerprints = self.comparer.texts.fingerprints.copy()
         fingerprints[rows_apart[shared]] += rows_apart[shared] + 1
         return distinct_rows(fingerprints, starts)
-
-
-def neighbourhoods(
-    starts: np.ndarray, left: np.ndarray, right: np.ndarray, apart: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Some nodes of each file, and the pairs of those and of their neighbours.
-
-    Nodes are in the order of their hashes, so the first ones are a fair sample.
-    """
-    wanted = most * 4 * int(starts[-1]) / len(left) / 16
-    while True:
-        core = np.zeros(starts[-1], bool)
-        for start, end in zip(starts, starts[1:], strict=False):
-            core[start:end][: int(wanted / (len(starts) - 1)) + 1] = True
-        near, touching = core.copy(), core[left] | core[right]
-        near[left[touching]] = near[right[touching]] = True
-        chosen = np.flatnonzero((near[left] | near[right]) & apart)
-        if len(chosen) <= most or wanted < 50:
-            return core, chosen[:: 1 + len(chosen) // (2 * most)]
-        wanted *= 0.8 * most / len(chosen)
 
 
 def explain(
@@ -154,6 +128,6 @@ def explain(
         parts: dict[str, float] = {}
         for (group, _), term in zip(names, terms.tolist(), strict=True):
             parts[group] = parts.get(group, 0.0) + term
-        shift = fitted.shifts[min(a, b), max(a, b)] + fitted.own_bias * (a == b)
+        shift = fitted.shift(min(a, b), max(a, b))
         explained.append({**parts, "prior": fitted.bias + float(shift)})
     return explained

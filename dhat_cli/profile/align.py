@@ -21,7 +21,7 @@ from dhat_cli.profile.schema import Column
 
 SAMPLED_ROWS, SAMPLED_LETTERS = 3000, 60_000
 WEAKEST = 0.42  # the lowest likeness of counterparts
-JOIN_GAIN = 0.04  # what a further column must add to be joined on
+JOIN_GAIN = 0.08  # what a further column must add to be joined on
 
 
 class Group:

@@ -21,7 +21,7 @@ from dhat_cli.profile.schema import Column, Schema
 SAMPLE_SIZE = 300
 LONGEST_SAMPLED = 300
 # In these, one value on many unrelated rows is a default or a switchboard, not a fact.
-IDENTIFYING = {"birth date", "phone", "e-mail", "coordinate", "quantity", "code"}
+IDENTIFYING = {"birth date", "phone", "e-mail", "coordinate", "quantity", "identifier", "code"}
 
 
 def profile(records: Records, options: Options) -> Schema:
@@ -88,10 +88,12 @@ def _sample(values: pa.Array, counts: np.ndarray) -> list[str]:
 
 def _rows_differ(source: Source, name: str, text: str) -> bool:
     """Whether the rows that hold this value are about different things."""
-    others = [other for other in source.table.column_names if other not in (name, source.id_column)]
-    rows = source.table.select(others).filter(pc.equal(source.table[name], text))[:1000]
-    varied = sum(pc.count_distinct(cells).as_py() > max(1, len(rows) / 5) for cells in rows.columns)
-    return varied > 0
+    rows = np.asarray(pc.indices_nonzero(pc.equal(source.table[name], text)))[:1000]
+    return any(
+        pc.count_distinct(source.table[other].take(rows)).as_py() > max(1, len(rows) / 5)
+        for other in source.table.column_names
+        if other not in (name, source.id_column)
+    )
 
 
 def _counts_rows(cells: pa.ChunkedArray, sample: Sample) -> bool:

@@ -1,0 +1,35 @@
+"""The pairs that the model is fitted on: all of them, or whole neighbourhoods of a large input."""
+
+from __future__ import annotations
+
+import numpy as np
+
+MOST_PAIRS, MOST_CELLS = 150_000, 20_000_000
+
+
+def room(features: int) -> int:
+    """The number of pairs whose features can be held while fitting."""
+    return min(MOST_PAIRS, MOST_CELLS // features)
+
+
+def neighbourhoods(
+    starts: np.ndarray, left: np.ndarray, right: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A mark on some nodes of each file, and one on the pairs of those and of their neighbours.
+
+    Nodes are in the order of their hashes, so the first ones are a fair sample.
+    """
+    wanted = most * (int(starts[-1]) / len(left)) ** 2 / 2
+    while True:
+        core = np.zeros(starts[-1], bool)
+        for start, end in zip(starts, starts[1:], strict=False):
+            core[start:end][: int(wanted / (len(starts) - 1)) + 1] = True
+        near, touching = core.copy(), core[left] | core[right]
+        near[left[touching]] = near[right[touching]] = True
+        chosen = near[left] | near[right]
+        if chosen.sum() <= most or wanted < 20:
+            # One record may be everybody's neighbour.
+            return core, chosen if chosen.sum() <= most else touching & (
+                np.cumsum(touching) <= most
+            )
+        wanted *= 0.8 * most / chosen.sum()
