@@ -27,7 +27,7 @@ RESTATED = re.compile(r"\d[\d /⁄.]{0,12}in\.? ?\(([^()x×]{1,12})\)")  # 10 in
 FAMILIES = {
     **dict.fromkeys(("date", "birth date", "years"), "date"),
     **dict.fromkeys(("quantity", "coordinate", "dimensions"), "size"),
-    **dict.fromkeys(("code", "phone", "e-mail", "url"), "code"),
+    **dict.fromkeys(("code", "identifier", "phone", "e-mail", "url"), "code"),
 }
 UNRELATED_YEARS, UNRELATED_RATIO = 8.0, 0.12  # gaps at which nothing of a likeness is left
 
