@@ -1,4 +1,4 @@
-"""The one way in which loops are compiled."""
+"""The ways in which loops are compiled."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use and keep the result on disk. Threads come from `parallel`."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    return cast(Callable[[Function], Function], numba.njit(error_model="numpy", **options))
 
 
-def inlined(function: Function) -> Function:
-    """A small helper that is compiled into the kernels that call it."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+# Compiled on first use and kept on disk. Threads come from `parallel`.
+kernel = _compiler(cache=True, nogil=True)
+# For a kernel that makes no array. It counts no references, which threads would fight over.
+lean_kernel = _compiler(cache=True, nogil=True, _nrt=False)
+# A small helper that is compiled into the kernels that call it.
+inlined = _compiler(inline="always")

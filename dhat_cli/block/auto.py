@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from dhat_cli.block.keys import record_keys
 from dhat_cli.block.search import build_index, pack, search
 from dhat_cli.featurize.auto import Comparer
+from dhat_cli.featurize.tokens import new_tokens
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Pairs
 
@@ -33,12 +35,16 @@ class Effort(NamedTuple):
         def afford(total: float, least: int, most: int) -> int:
             return int(np.clip(total / max(nodes, 1), least, most))
 
-        return Effort(afford(1e7, 30, 400), afford(6e7, 150, 20_000), afford(6e5, 5, 20))
+        return Effort(
+            afford(1e7, 30, 400),
+            afford(6e7, 150, 20_000),
+            max(afford(6e5, 5, 20), afford(1e5, 5, 40)),
+        )
 
 
 def distinct_rows(fingerprints: np.ndarray, starts: np.ndarray) -> Nodes:
     rows, of_row, node_starts = [], [], [0]
-    for start, end in zip(starts[:-1], starts[1:], strict=True):
+    for start, end in pairwise(starts):
         _, first, inverse = np.unique(
             fingerprints[start:end], return_index=True, return_inverse=True
         )
@@ -49,19 +55,25 @@ def distinct_rows(fingerprints: np.ndarray, starts: np.ndarray) -> Nodes:
     return Nodes(*as_rows, np.array(node_starts))
 
 
+def keys_for(comparer: Comparer, rows: np.ndarray, nodes: int) -> tuple[np.ndarray, ...]:
+    """The keys of some rows, out of this many nodes: see `record_keys`."""
+    effort, tokens = Effort.for_size(nodes), new_tokens(len(comparer.fields), comparer.longest)
+    commonest, weights = max(effort.postings / 2, nodes / 200), comparer.layout.weights
+    return record_keys(
+        comparer.texts, comparer.rarity, tokens, weights, rows, effort.keys, commonest
+    )
+
+
 def candidates(comparer: Comparer, nodes: Nodes) -> Pairs:
     count, effort = len(nodes.rows), Effort.for_size(len(nodes.rows))
 
     def keys_of(batch: slice) -> tuple[np.ndarray, np.ndarray]:
-        keys, sizes, norms = record_keys(
-            comparer.texts, comparer.rarity, comparer.longest, nodes.rows[batch],
-            effort.keys, max(effort.postings / 2, count / 200),
-        )  # fmt: skip
+        keys, sizes, norms = keys_for(comparer, nodes.rows[batch], count)
         return pack(keys, sizes, batch.start, count), norms
 
     keyed = in_parallel(keys_of, batches(count, 1 << 13) or [slice(0, 0)], "index")
     index = build_index(*(np.concatenate(parts) for parts in zip(*keyed, strict=True)))
-    files = [range(start, end) for start, end in zip(nodes.starts, nodes.starts[1:], strict=False)]
+    files = [range(start, end) for start, end in pairwise(nodes.starts)]
     copies = np.flatnonzero(nodes.rows[nodes.of_row] != np.arange(len(nodes.of_row)))
     found = [pair_numbers(nodes.rows[nodes.of_row[copies]], copies)]
     for queries in files:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dhat_cli.kernel import kernel
+from dhat_cli.kernel import kernel, lean_kernel
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Scored
 
@@ -76,7 +76,7 @@ def _invert(packed: np.ndarray, nodes: int, bits: int) -> tuple[np.ndarray, np.n
     return postings, starts[:-1], entries
 
 
-@kernel
+@lean_kernel
 def _first_from(postings: np.ndarray, low: int, high: int, node: int) -> int:
     while low < high:
         middle = (low + high) >> 1

@@ -8,13 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from dhat_cli.featurize import tokens
-from dhat_cli.featurize.compare import (
-    FIELD_FEATURES,
-    RECORD_FEATURES,
-    Layout,
-    compare,
-    record_weights,
-)
+from dhat_cli.featurize.compare import FIELD_FEATURES, RECORD_FEATURES, Layout, compare
+from dhat_cli.featurize.overlap import ALL, look_up, new_side, unpack
 from dhat_cli.featurize.texts import WITH_NUMBERS, Field, Texts
 from dhat_cli.featurize.tokens import Rarity
 from dhat_cli.kinds.person import nickname_pairs
@@ -35,7 +30,7 @@ class Comparer:
     texts: Texts
     fields: list[Field]
     rarity: Rarity
-    typical_weight: float
+    typical_weight: float = 1.0  # of a whole record
 
     @cached_property
     def longest(self) -> int:
@@ -46,17 +41,28 @@ class Comparer:
         measures = np.array([field.kind.measure for field in self.fields], np.int64)
         numeric = np.isin(measures, WITH_NUMBERS)
         columns = np.where(numeric, np.cumsum(numeric) - 1, -1)
-        return Layout(
-            measures,
-            np.array([field.kind.weight for field in self.fields]),
-            columns,
-            nickname_pairs(),
-            self.typical_weight,
-        )
+        weights = np.array([field.kind.weight for field in self.fields])
+        roles = [field.kind.role for field in self.fields]
+        # A family shares one e-mail address, whoever's name is in it.
+        searched = sum({1 << at % 32 for at, role in enumerate(roles) if role != "e-mail"})
+        return Layout(measures, weights, columns, searched, nickname_pairs(), self.typical_weight)
 
     def __call__(self, pairs: Pairs) -> np.ndarray:
         left, right = (np.array(rows, np.int32) for rows in pairs)
-        return compare(self.texts, self.rarity, self.layout, self.longest, left, right)
+        width = len(self.fields) * len(FIELD_FEATURES) + len(RECORD_FEATURES)
+        features = np.full((len(left), width), np.nan, np.float32)
+        sides = (new_side(len(self.fields), self.longest) for _ in pairs)
+        compare(self.texts, self.rarity, self.layout, *sides, left, right, features)
+        return features
+
+    def weight_of(self, rows: np.ndarray) -> np.ndarray:
+        """How much each of a few records says."""
+        side, weights = new_side(len(self.fields), self.longest), np.zeros(len(rows))
+        for at, row in enumerate(rows.astype(np.int32)):
+            unpack(self.texts, row, self.rarity, side)
+            look_up(side, side.holds, self.layout.measures, 0)
+            weights[at] = side.totals[ALL]
+        return weights
 
 
 def known(features: np.ndarray) -> np.ndarray:
@@ -68,7 +74,7 @@ def fit_comparer(texts: Texts, fields: list[Field], rows: np.ndarray) -> Compare
     distinct = np.array([sum(column.distinct for column in field.columns) for field in fields])
     counts = tokens.count(texts, np.sort(rows), len(fields), tokens.table_size(len(rows)))
     rarity = tokens.rarity(counts, np.minimum(1, distinct / counts.cells.clip(1)))
-    measures = np.array([field.kind.measure for field in fields], np.int64)
-    sample = rows[:: max(1, len(rows) // 1000)].copy()
-    weights = record_weights(texts, rarity, measures, tokens.longest_row(texts), sample)
-    return Comparer(texts, fields, rarity, float(np.median(weights) if len(weights) else 0) + 1e-6)
+    weights = Comparer(texts, fields, rarity).weight_of(rows[:: 1 + len(rows) // 300])
+    return Comparer(
+        texts, fields, rarity, float(np.sort(np.append(weights, 1e-6))[(len(weights) + 1) // 2])
+    )

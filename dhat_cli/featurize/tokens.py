@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dhat_cli.featurize.texts import END, SPACE, Texts
-from dhat_cli.kernel import inlined, kernel
+from dhat_cli.kernel import inlined, kernel, lean_kernel
 from dhat_cli.parallel import batches, in_parallel
 
 # A word's triples come before it, and a cell's words before its value.
@@ -38,13 +38,12 @@ class Rarity(NamedTuple):
     log_sizes: np.ndarray  # of each field's population, then of all rows
 
 
-@kernel
-def new_tokens(texts: Texts, fields: int, longest: int) -> Tokens:
+def new_tokens(fields: int, longest: int) -> Tokens:
     room = 2 * longest + 2
     return Tokens(
         np.empty(room, np.int64),
         np.empty(room, np.uint8),
-        np.empty(room, np.int32),
+        np.empty(room, np.uint32),
         np.empty(fields + 1, np.int64),
     )
 
@@ -60,7 +59,7 @@ def slot_of(token: int, sort: int, slots: int) -> int:
     return token if sort < WORD else TRIPLES + (token & (slots - TRIPLES - 1))
 
 
-@kernel
+@lean_kernel
 def tokenise(texts: Texts, row: int, tokens: Tokens) -> int:
     """Fill `tokens`, and return their number."""
     text, hashes, sorts, fields = texts.letters, tokens.hash, tokens.sort, tokens.field
@@ -110,7 +109,7 @@ def count(texts: Texts, rows: np.ndarray, fields: int, slots: int) -> Counts:
     longest = longest_row(texts)
     counts = Counts(np.zeros(slots, np.int32), np.zeros(fields, np.int64), len(rows))
     for found, triples, cells in in_parallel(
-        lambda batch: _slots(texts, rows[batch], fields, longest, slots),
+        lambda batch: _slots(texts, rows[batch], new_tokens(fields, longest), slots),
         batches(len(rows), 1 << 15),
     ):
         _tally(counts.tokens, found)
@@ -120,24 +119,16 @@ def count(texts: Texts, rows: np.ndarray, fields: int, slots: int) -> Counts:
 
 
 def rarity(counts: Counts, distinct_shares: np.ndarray) -> Rarity:
-    steps = np.round(
-        np.log(
-            np.arange(1 << 20).clip(1)
-            if counts.rows > 1 << 16
-            else np.arange(counts.rows + 2).clip(1)
-        )
-        * STEPS
-    ).astype(np.uint8)
+    steps = np.round(np.log(np.arange(min(counts.rows, 1 << 20) + 2).clip(1)) * STEPS)
     sizes = np.append(counts.cells + UNSEEN_ROWS * distinct_shares**2, counts.rows + 10)
-    return Rarity(steps.take(counts.tokens, mode="clip"), np.log(sizes + 1))
+    return Rarity(steps.astype(np.uint8).take(counts.tokens, mode="clip"), np.log(sizes + 1))
 
 
 @kernel
 def _slots(
-    texts: Texts, rows: np.ndarray, fields: int, longest: int, slots: int
+    texts: Texts, rows: np.ndarray, tokens: Tokens, slots: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    tokens = new_tokens(texts, fields, longest)
-    room = 0
+    room, fields = 0, len(tokens.cell_starts) - 1
     for row in rows:
         room += texts.starts[row + 1] - texts.starts[row]
     found, size = np.empty(room, np.int32), 0

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from dhat_cli.kernel import inlined, kernel
+from dhat_cli.kernel import inlined, lean_kernel
 from dhat_cli.kinds.kind import CODE, DATE, GIVEN, PERSON, SPELLING
 
 SPACE = 32
 LONGEST_SPELT = 64  # letters that fit the bit-parallel edit distance
 
 
-@kernel
+@lean_kernel
 def edits(text: np.ndarray, a: int, a_end: int, b: int, b_end: int, letters: np.ndarray) -> int:
     """Edits between two spans, a swap of neighbours counting as one (Hyyrö's algorithm).
 
@@ -42,7 +42,7 @@ def same(text: np.ndarray, a: int, b: int, length: int) -> bool:
     return at == length
 
 
-@kernel
+@lean_kernel
 def spelling(
     text: np.ndarray, a: int, a_end: int, b: int, b_end: int, letters: np.ndarray
 ) -> float:
@@ -53,7 +53,7 @@ def spelling(
     return max(0.0, 1 - edits(text, a, a_end, b, b_end, letters) / min(longer * 0.6, 5.0))
 
 
-@kernel
+@lean_kernel
 def given(
     text: np.ndarray, a: int, a_end: int, b: int, b_end: int, letters: np.ndarray, kin: bool
 ) -> float:
@@ -75,7 +75,7 @@ def outer_words(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
     return first, last
 
 
-@kernel
+@lean_kernel
 def spelt_alike(
     measure: int,
     text: np.ndarray,

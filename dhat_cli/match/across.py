@@ -11,12 +11,11 @@ from dhat_cli.match.graph import Graph
 from dhat_cli.match.model import probability
 from dhat_cli.match.within import rarity_shift
 
-NEAR_MISS, ROUNDS, LEAN = -2.5, 1, 0.0  # see `learn`
+NEAR_MISS, ROUNDS, LEAN = -2.5, 1, 0.5  # see `learn`
 FREE_AT = 0.6  # when this share of records are someone's second suitor, nobody competes
-POOLED_AT = 0.25  # of records with a duplicate in their own file, in two files
-HOPELESS = -12.0
+POOLED_AT = 0.25  # of partnered records with a duplicate in their own file, in two files
+HOPELESS, BEYOND_DOUBT = -12.0, 6.0
 OVERRULING = 4.0  # what it takes to join a row that has found its partner to another of its file
-BOOST = 0.7
 
 
 def judge(graph: Graph) -> np.ndarray:
@@ -53,7 +52,7 @@ def settle(graph: Graph, core: np.ndarray) -> None:
         log_odds, ends = graph.log_odds[pairs], (graph.left[pairs], graph.right[pairs])
         best = [log_odds == _best(end, log_odds, graph.nodes)[end] for end in ends]
         for side, (own, other) in enumerate(((a, b), (b, a))):
-            keen = probability(log_odds + model.shifts[a, b] - 1) * best[side]
+            keen = probability(log_odds + min(model.shifts[a, b], 2) - 1) * best[side]
             favourite[other, ends[side][keen > 0.5]] = ends[1 - side][keen > 0.5]
             keen *= core[ends[side]]
             second_suitors = keen[~best[1 - side]].sum() / (keen.sum() + 3)
@@ -61,9 +60,9 @@ def settle(graph: Graph, core: np.ndarray) -> None:
         model.obey(graph.exclusive)
         model.shifts[a, b] = _shift(graph, pairs, core, a, b)
     shares = [
-        _own_duplicates(graph, *found, core, favourite)
-        for found in _file_pairs(graph)
-        if found[0] == found[1]
+        _own_duplicates(graph, a, pairs, core, favourite)
+        for a, b, pairs in _file_pairs(graph)
+        if a == b
     ]
     model.pooled = sorted(shares)[-2] > POOLED_AT
     model.obey(graph.exclusive)
@@ -80,12 +79,15 @@ def _shift(graph: Graph, pairs: np.ndarray, core: np.ndarray, a: int, b: int) ->
             partnered = np.minimum(1, np.bincount(ends, chances, graph.nodes))[own][core[own]]
             shares.append((partnered.sum() + 1) / (len(partnered) + 2))
         share = shares[0] if sharing[1] > 0.3 else shares[1] if sharing[0] > 0.3 else max(shares)
-        shift = rarity_shift(share) + BOOST * max(0, np.log(0.7 / (1.005 - share)))
+        # That holds only while rivals compete.
+        expected = 0.8 * (1 - min(sharing)) ** 4 * max(0, np.log(0.7 / (1.005 - share)))
+        # Many records of one thing make its words look common.
+        shift = rarity_shift(share) + expected + abs(sharing[0] - sharing[1])
     return float(shift)
 
 
 def _own_duplicates(
-    graph: Graph, file: int, _: int, pairs: np.ndarray, core: np.ndarray, favourite: np.ndarray
+    graph: Graph, file: int, pairs: np.ndarray, core: np.ndarray, favourite: np.ndarray
 ) -> float:
     """Look-alikes within a file are duplicates unless they tend to have different partners.
 
@@ -95,7 +97,8 @@ def _own_duplicates(
     ends, own = np.stack([graph.left[alike], graph.right[alike]]), slice(*graph.starts[file:][:2])
     one, other = favourite[:, ends[0]], favourite[:, ends[1]]
     same = ((one == other) & (one >= 0)).any(axis=0)
-    different = ((one != other) & (one >= 0) & (other >= 0)).any(axis=0)
+    same |= (graph.log_odds[alike] > BEYOND_DOUBT) & (one >= 0).any(axis=0)
+    different = ((one >= 0) & (other >= 0)).any(axis=0) & ~same
     graph.model.has_duplicates[file] = same.sum() >= 2 * different.sum()
     graph.model.shifts[file, file] = rarity_shift(
         (core[np.unique(ends)].sum() + 2) / (core[own].sum() + 2)

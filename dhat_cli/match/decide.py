@@ -24,9 +24,10 @@ def decide(graph: Graph, nodes: Nodes, own_log_odds: np.ndarray, threshold: floa
     kept = np.isfinite(log_odds) & ~vague[graph.left] & ~vague[graph.right]
     left, right, log_odds = graph.left[kept], graph.right[kept], log_odds[kept]
     group = cut(graph.nodes, agglomerate(graph.nodes, left, right, log_odds, bar), bar)
-    inside, log_odds = group[left] == group[right], np.clip(log_odds, -SUREST, SUREST)
+    inside = group[left] == group[right]
+    linked, log_odds = inside & (log_odds > bar), np.clip(log_odds, -SUREST, SUREST)
 
-    rows, linked = np.arange(len(nodes.of_row), dtype=np.int32), inside & (log_odds > bar)
+    rows = np.arange(len(nodes.of_row), dtype=np.int32)
     copies = rows[(nodes.rows[nodes.of_row] != rows) & ~vague[nodes.of_row]]
     ends = np.append(nodes.rows[left[linked]], nodes.rows[nodes.of_row[copies]])
     other_ends = np.append(nodes.rows[right[linked]], copies)

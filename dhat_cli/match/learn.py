@@ -18,8 +18,9 @@ from dhat_cli.stages import Labels
 MOST_TRUST, HALF_TRUST = 0.65, 30  # in the file over the prior, and the examples that earn half
 MOST_PAIRS, MOST_FEATURES = 30_000, 160
 RIDGE = 0.003
+GUARDS = 2  # the last features, against thin evidence: a file without any cannot unlearn them
 VETO = 16.0
-LABEL_VARIANCE = 0.3  # how far an answer may move a weight
+LABEL_VARIANCE = 0.1  # how far an answer may move a weight
 
 
 def way_of(model: Model) -> ModuleType:
@@ -83,6 +84,7 @@ def _refit(prior: Model, features: np.ndarray, believed: np.ndarray, way: Module
 
     weights = prior.weights.copy()
     weights[used] += MOST_TRUST * fewer / (fewer + HALF_TRUST) * (direction - weights[used])
+    weights[-GUARDS:] = np.maximum(weights, prior.weights)[-GUARDS:]
     scores = features @ weights
     level = bias = believed @ (before - scores) / matches  # matches score as before, on average
     for _ in range(8):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
-MOST_PAIRS, MOST_CELLS = 150_000, 20_000_000
+MOST_PAIRS, MOST_CELLS = 150_000, 30_000_000
 
 
 def room(features: int) -> int:
@@ -22,7 +24,7 @@ def neighbourhoods(
     wanted = most * (int(starts[-1]) / len(left)) ** 2 / 2
     while True:
         core = np.zeros(starts[-1], bool)
-        for start, end in zip(starts, starts[1:], strict=False):
+        for start, end in pairwise(starts):
             core[start:end][: int(wanted / (len(starts) - 1)) + 1] = True
         near, touching = core.copy(), core[left] | core[right]
         near[left[touching]] = near[right[touching]] = True

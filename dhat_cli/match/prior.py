@@ -29,7 +29,7 @@ PEOPLE: dict[str, Weights] = {
     "address": {"agreement": 1},
     "other": {"agreement": 1},
     "every field": {"elsewhere": 3.5},
-    "whole record": {"rarest_shared": 1.7, "code_shared": 0.3, "thin": 5},
+    "whole record": {"rarest_shared": 1.7, "code_shared": 0.3, "thin": 6, "unnamed": 3},
     "bias": {"base": -5, "size": 0.6},
 }
 THINGS: dict[str, Weights] = {
@@ -45,17 +45,17 @@ THINGS: dict[str, Weights] = {
     "other": {"agreement": 1.2},
     "every field": {"elsewhere": 1.2},
     "whole record": {
-        "triples_contained": 1.5,
+        "contained": 1.5,
         "rarest_shared": 4.4,
         "code_shared": 2.1,
         "code_conflict": 1.4,
         "fields": 4.9,
-        "thin": 1.7,
+        "thin": 3,
+        "unnamed": 3,
     },
     "bias": {"base": -5, "size": 0},
 }
 MOST_VOTES = 5
-COMPARED = FIELD_FEATURES.index("unequal")
 PERSONAL = (*NAMES, "birth date")  # what tells relatives apart
 
 
@@ -70,7 +70,11 @@ def prior_weights(fields: list[Field], features: np.ndarray) -> np.ndarray:
     for field, share in zip(fields, shares(fields, features), strict=True):
         own = table["every field"] | table.get(field.kind.role, table["other"])
         weights += [share * own.get(feature, 0) for feature in FIELD_FEATURES]
-    return np.array(weights + [table["whole record"].get(name, 0) for name in RECORD_FEATURES])
+    whole = dict(table["whole record"])
+    # A bare list of names has nothing else to go by.
+    others = sum(field.kind.role not in (*NAMES, "surname") for field in fields)
+    whole.setdefault("fields", 4 / (1 + others) ** 2)
+    return np.array(weights + [whole.get(name, 0) for name in RECORD_FEATURES])
 
 
 def prior_bias(fields: list[Field], rows: int) -> float:
@@ -90,16 +94,9 @@ def shares(fields: list[Field], features: np.ndarray) -> np.ndarray:
     votes = 0.6 + (votes - 0.6) * len(agreement) / (len(agreement) + 50)
 
     # In a wide table, chance agreements would add up to a match.
-    votes /= (
-        max(
-            1,
-            votes
-            @ (features[:, COMPARED : agreement.shape[1] * PER_FIELD : PER_FIELD] != 0).mean(axis=0)
-            / MOST_VOTES,
-        )
-        if len(features)
-        else 1
-    )
+    compared = features[:, : len(fields) * PER_FIELD].reshape(len(features), len(fields), PER_FIELD)
+    compared = (compared[:, :, 0] != 0) | (compared[:, :, 2] != 0)
+    votes /= max(1, votes @ compared.sum(axis=0) / (len(features) + 1) / MOST_VOTES)
 
     roles = np.array([field.kind.role for field in fields])
     filled = np.array([min(column.coverage for column in field.columns) for field in fields]) + 0.2
