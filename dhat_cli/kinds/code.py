@@ -5,9 +5,11 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dhat_cli.kinds.kind import CODE, Kind, Parsed, Parsing, Sample, without
+from dhat_cli.kinds.kind import CODE, Kind, Parsed, Parsing, Sample, plain_numbers, without
 
 NATIONAL_DIGITS = 9  # what is left of a number when country and trunk prefixes are not
+# A spreadsheet keeps six digits of a long number. What is left identifies nothing.
+ROUNDED_OFF = r"^\d[.,]\d{1,5}e\+1\d$"
 
 
 def detect_code(sample: Sample) -> bool:
@@ -36,10 +38,15 @@ def detect_phone(sample: Sample) -> bool:
     )
 
 
+def parse(cells: pa.Array, parsing: Parsing) -> Parsed:
+    return Parsed(plain_numbers(without(cells, ROUNDED_OFF)))
+
+
 def parse_phone(cells: pa.Array, parsing: Parsing) -> Parsed:
-    return Parsed(pc.utf8_slice_codeunits(without(cells, r"e?x.*|\PN+"), -NATIONAL_DIGITS))
+    digits = without(parse(cells, parsing).text, r"e?x.*|\PN+")
+    return Parsed(pc.utf8_slice_codeunits(digits, -NATIONAL_DIGITS))
 
 
-SHORT = Kind("code", "code", detect_code, measure=CODE)
-IDENTIFIER = Kind("identifier", "code", detect_identifier, measure=CODE)
+SHORT = Kind("code", "code", detect_code, parse, measure=CODE)
+IDENTIFIER = Kind("identifier", "code", detect_identifier, parse, measure=CODE)
 PHONE = Kind("phone", "code", detect_phone, parse_phone, measure=CODE, weight=0.6)

@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import re
 from dataclasses import replace
 
 import pyarrow as pa
+from anyascii import anyascii
 
-from dhat_cli.kinds.kind import DATE, Kind, Parsed, Parsing, Sample, each_distinct
+from dhat_cli.kinds.kind import DATE, Kind, Parsed, Parsing, Sample, each_distinct, without
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-TIME = r"(?:[ T]+\d\d?:\d\d.*)?"
-YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?" + TIME)
+# How each month's name starts in the larger European languages, once it is spelt in ASCII.
+MONTH_STARTS = (
+    "jan|ene|gen|yanv|sty", "fe[bv]|lut", "mar|mrz|maa|mrt", "a[pbv]r|kwi", "ma[yijg]|mei",
+    "jun|juin|giu|iyun|cze", "jul|juil|lug|iyul|lip", "a[uv]g|ago|aou|sie", "se[ptn]|wrz",
+    "o[ckut]t|paz", "no[vy]|lis", "de[czk]|dic|gru",
+)  # fmt: skip
+MONTH = re.compile("|".join(f"({starts})" for starts in MONTH_STARTS))
+TIME = r"(?:,?[ Tt]+\d\d?:\d\d.*)?"
+YEAR_FIRST = re.compile(r"(\d{4})[-/.年년] ?(\d\d?)[-/.月월] ?(\d\d?)[日일.]?" + TIME)
 COMPACT = re.compile(r"(1[6-9]\d\d|20\d\d)([01]\d)([0-3]\d)")
 YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)" + TIME)
-DAY_NAME = re.compile(r"(\d\d?)(?:st|nd|rd|th)?\W*([a-z]{3})[a-z]*\W*(\d{4}|\d\d)" + TIME)
-NAME_DAY = re.compile(r"([a-z]{3})[a-z]*\W*(\d\d?)(?:st|nd|rd|th)?\W+(\d{4}|\d\d)" + TIME)
+WEEKDAY, DAY_NUMBER = r"(?:[a-z]+\W+)?", r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+NAME, YEAR = r"(?P<month>[a-z]{3,10})", r"(?P<year>\d{4}|\d\d)(?: g\.)?" + TIME
+DAY_NAME = re.compile(rf"{WEEKDAY}{DAY_NUMBER}\W*(?:de |of )?{NAME}\W*(?:de )?{YEAR}")
+NAME_DAY = re.compile(rf"{WEEKDAY}{NAME}\W*{DAY_NUMBER}\W+{YEAR}")
+SERIAL = r"([1-6][0-9]{4}|[3-9][0-9]{3})(?:[.,][0-9]+)?"  # a spreadsheet's days; never a year
+SERIAL_ZERO = datetime.date(1899, 12, 30)
+BORN = r"birth|\bdob\b|born|geb|naiss|nacim"
 CENTURY_TURNS_AT = 35  # for two-digit years
 
 
@@ -29,19 +42,37 @@ def read_date(text: str, day_first: bool = True) -> str | None:
         day, month, year = found.groups()
         if int(month) > 12 or (not day_first and int(day) <= 12):
             day, month = month, day
-    elif (found := DAY_NAME.fullmatch(text.lower())) and found[2] in MONTHS:
-        day, month, year = found[1], str(MONTHS.index(found[2]) + 1), found[3]
-    elif (found := NAME_DAY.fullmatch(text.lower())) and found[1] in MONTHS:
-        day, month, year = found[2], str(MONTHS.index(found[1]) + 1), found[3]
     else:
-        return None
+        text = anyascii(text).lower()
+        found = DAY_NAME.fullmatch(text) or NAME_DAY.fullmatch(text)
+        if not (found and (named := MONTH.match(found["month"]))):
+            return None
+        day, month, year = found["day"], str(named.lastindex), found["year"]
     if len(year) == 2:
         year = ("20" if int(year) < CENTURY_TURNS_AT else "19") + year
     return f"{int(year):04}{int(month):02}{int(day):02}"
 
 
+def _read_cell(text: str, day_first: bool = True) -> str | None:
+    """In a column of dates, a bare number is a date that lost its format."""
+    if found := re.fullmatch(SERIAL, text):
+        return f"{SERIAL_ZERO + datetime.timedelta(int(found[1])):%Y%m%d}"
+    return read_date(text, day_first)
+
+
+def _dates(sample: Sample) -> list[str]:
+    """Serial numbers look like postcodes, so they need a header or real dates beside them."""
+    serial = sample.hints(rf"\bdate|date\b|datum|fecha|{BORN}") and not sample.hints(
+        "zip|post|place"
+    )
+    dates = {text: read_date(text) for text in set(sample.values)}
+    if serial or sum(map(bool, dates.values())) > len(dates) / 5:
+        dates = {text: date or _read_cell(text) for text, date in dates.items()}
+    return [date for text in sample.values if (date := dates[text])]
+
+
 def detect(sample: Sample) -> bool:
-    return sum(read_date(value) is not None for value in sample.values) > len(sample.values) * 0.6
+    return sample.share(r".*\d.*") > 0.6 and len(_dates(sample)) > len(sample.values) * 0.6
 
 
 def settle(sample: Sample) -> Parsing:
@@ -51,7 +82,8 @@ def settle(sample: Sample) -> Parsing:
 
 def parse(cells: pa.Array, parsing: Parsing) -> Parsed:
     day_first = parsing.get("day_first", True)
-    dates = each_distinct(cells, lambda text: (read_date(text, day_first) or text, math.nan))
+    days = without(cells, r",?[ T]+\d\d?:\d\d.*")  # far fewer distinct values than moments
+    dates = each_distinct(days, lambda text: (_read_cell(text, day_first) or text, math.nan))
     return Parsed(dates.text)
 
 
@@ -59,9 +91,9 @@ def detect_birth(sample: Sample) -> bool:
     """Birth dates span generations; dates of orders or visits span a few years."""
     if not detect(sample):
         return False
-    years = sorted(int(date[:4]) for value in sample.values if (date := read_date(value)))
+    years = sorted(int(date[:4]) for date in _dates(sample))
     span = years[len(years) * 9 // 10] - years[len(years) // 10]
-    return span >= 25 or sample.hints(r"birth|\bdob\b|born|geb|naiss|nacim")
+    return span >= 25 or sample.hints(BORN)
 
 
 DAY = Kind("date", "date", detect, parse, settle, DATE, weight=0.7)

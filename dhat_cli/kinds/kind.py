@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,9 @@ Parsing = dict[str, Any]
 
 # How two unequal values are compared. Each is a function in `measures`.
 WORDS, CODE, DATE, GIVEN, PERSON, RATIO, DEGREES, SPELLING = range(8)
+
+# Numbers as spreadsheets and data frames save them: 1.2E+3, 1200.0.
+SAVED_NUMBER = r"^-?[0-9]([.,][0-9]+)?[Ee][-+][0-9][0-9]?$|^[0-9]+\.0$"
 
 
 class Sample(NamedTuple):
@@ -53,6 +57,19 @@ def each_distinct(cells: pa.Array, parse: Callable[[str], tuple[str, float]]) ->
     parsed = [parse(value) for value in encoded.dictionary.to_pylist()]
     text = pa.array([text for text, _ in parsed], pa.string()).take(encoded.indices)
     return Parsed(text, np.array([number for _, number in parsed])[np.asarray(encoded.indices)])
+
+
+def plain_number(text: str) -> str:
+    if not re.match(SAVED_NUMBER, text):
+        return text
+    return f"{Decimal(text.replace(',', '.')):f}".removesuffix(".0")
+
+
+def plain_numbers(cells: pa.Array) -> pa.Array:
+    cells = without(cells, r"^([0-9]+)\.0$", r"\1")
+    saved = pc.match_substring_regex(cells, SAVED_NUMBER)
+    plain = each_distinct(cells.filter(saved), lambda text: (plain_number(text), 0)).text
+    return pc.replace_with_mask(cells, saved, plain)
 
 
 def without(cells: pa.Array, pattern: str, instead: str = "") -> pa.Array:

@@ -75,6 +75,13 @@ def outer_words(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
     return first, last
 
 
+@inlined
+def generation(text: np.ndarray, start: int, end: int) -> int:
+    """The j or s of a closing `jr` or `sr`; otherwise 0."""
+    closes = end - start > 3 and text[end - 3] == SPACE and text[end - 1] == ord("r")
+    return text[end - 2] if closes and text[end - 2] in (ord("j"), ord("s")) else 0
+
+
 @lean_kernel
 def spelt_alike(
     measure: int,
@@ -87,7 +94,10 @@ def spelt_alike(
     kin: bool,
     overlap: float,
 ) -> float:
-    """`overlap` is the weighted share of letter triples in common; `kin` marks a nickname."""
+    """`overlap` is the weighted share of letter triples in common; `kin` marks a nickname.
+
+    Below zero for values that rule each other out, however alike they look.
+    """
     shorter, longer = min(a_end - a, b_end - b), max(a_end - a, b_end - b)
     if measure in (CODE, DATE):
         if shorter >= 4 and (same(text, a, b, shorter) and shorter < longer):
@@ -108,6 +118,10 @@ def spelt_alike(
     if measure == GIVEN:
         return max(overlap * overlap, given(text, a, a_end, b, b_end, letters, kin))
     if measure == PERSON:
+        a_mark, b_mark = generation(text, a, a_end), generation(text, b, b_end)
+        if a_mark and b_mark and a_mark != b_mark:
+            return -1.0
+        a_end, b_end = a_end - 3 * (a_mark > 0), b_end - 3 * (b_mark > 0)
         a_first, a_last = outer_words(text, a, a_end)
         b_first, b_last = outer_words(text, b, b_end)
         if a_first == a_end or b_first == b_end:

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from anyascii import anyascii
 from nicknames import name_triplets
 
 from dhat_cli.kinds.kind import GIVEN, PERSON, SPELLING, Kind, Parsed, Parsing, Sample, without
@@ -23,7 +24,8 @@ WIDESPREAD = """
     mustafa natalia nathalie olga omar pablo paolo pedro petra philippe pierre pieter piotr priya
     rahul renate sabine sergei sofia stefan sven tatiana tomasz ursula uwe werner wolfgang yuki
 """
-TITLES = r"^\s*(mr|mrs|ms|miss|dr|prof|sir)\.? |,? (jr|sr|ii|iii|phd|md|esq)\.?\s*$"
+NAME_SHAPE = r"[^\d\s,]+,?( [^\d\s,]+){1,3}"
+TITLES = r"^\s*(mr|mrs|ms|miss|dr|prof|sir)\.? |,? (ii|iii|phd|md|esq)\.?\s*$"
 
 
 @cache
@@ -61,7 +63,24 @@ def detect_surname(sample: Sample) -> bool:
 
 
 def detect_full(sample: Sample) -> bool:
-    return sample.share(r"[^\d\s,]+,?( [^\d\s,]+){1,3}") > 0.7 and share_known(sample) > 0.4
+    hinted = sample.hints(r"\b(full|contact|patient|student|employee|person) ?name")
+    return sample.share(NAME_SHAPE) > 0.7 and (hinted or share_known(sample) > 0.4)
+
+
+def spelt_in_emails(names: list[str], emails: list[str]) -> bool:
+    """Names of any language give themselves away before the @. A firm's comes after it."""
+    rows = [
+        (name, email) for name, email in zip(names, emails, strict=True) if name and "@" in email
+    ]
+    spelt = sum(
+        any(
+            word in anyascii(email).lower().split("@")[0]
+            for word in re.findall("[a-z]{3,}", anyascii(name).lower())
+        )
+        for name, email in rows
+        if re.fullmatch(NAME_SHAPE, name)
+    )
+    return spelt > len(rows) / 2
 
 
 def parse_given(cells: pa.Array, parsing: Parsing) -> Parsed:
@@ -71,7 +90,8 @@ def parse_given(cells: pa.Array, parsing: Parsing) -> Parsed:
 
 
 def parse_full(cells: pa.Array, parsing: Parsing) -> Parsed:
-    return parse_given(without(without(cells, TITLES), r"^([^,]+), *(.+)$", r"\2 \1"), parsing)
+    plain = without(without(cells, TITLES), r", ([js]r)\.?$", r" \1")
+    return parse_given(without(plain, r"^([^,]+), *(.+?)( [js]r\.?)?$", r"\2 \1\3"), parsing)
 
 
 GIVEN_NAME = Kind("given name", "short text", detect_given, parse_given, measure=GIVEN, weight=2.5)

@@ -6,9 +6,11 @@ import math
 import re
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from dhat_cli.kinds.kind import RATIO, Kind, Parsed, Parsing, Sample, each_distinct
+from dhat_cli.kinds.kind import RATIO, Kind, Parsed, Parsing, Sample, each_distinct, plain_number
 
 # In metres, grams, litres, seconds, bytes, hertz and watts.
 UNITS = {
@@ -41,7 +43,7 @@ def read_number(digits: str, decimal: str) -> float:
 
 
 def read_quantity(text: str, decimal: str = ".", unit: str | None = None) -> float:
-    found = QUANTITY.fullmatch(text.strip().lower())
+    found = QUANTITY.fullmatch(plain_number(text.strip()).lower())
     if not found:
         return math.nan
     return read_number(found[2], decimal) * UNITS.get(found[3] or unit or "", 1.0)
@@ -67,11 +69,22 @@ def settle(sample: Sample) -> Parsing:
 
 
 def parse(cells: pa.Array, parsing: Parsing) -> Parsed:
-    def read(text: str) -> tuple[str, float]:
-        number = read_quantity(text, parsing.get("decimal", "."), parsing.get("unit"))
-        return (text if math.isnan(number) else f"{number:.10g}".replace("-", "m")), number
-
-    return each_distinct(cells, read)
+    decimal, unit = parsing.get("decimal", "."), parsing.get("unit")
+    # Arrow reads the plain ones, of which a column of coordinates has one per row.
+    fraction = r"\d{1,20}" if decimal == "." else r"\d\d?"
+    plain = pc.match_substring_regex(cells, rf"^-?\d{{1,15}}(\.{fraction})?$")
+    rest = each_distinct(
+        pc.if_else(plain, "", cells), lambda text: ("", read_quantity(text, decimal, unit))
+    )
+    numbers = np.asarray(rest.numbers, float)
+    numbers[np.asarray(pc.indices_nonzero(plain))] = np.asarray(
+        cells.filter(plain).cast(pa.float64())
+    ) * UNITS.get(unit or "", 1.0)
+    numbers = numbers.round(9)  # a change of unit leaves crumbs
+    read = pa.array(numbers)
+    # Letters, since punctuation is dropped later and 1.5 is not 15.
+    text = pc.replace_substring(pc.replace_substring(read.cast(pa.string()), "-", "m"), ".", "p")
+    return Parsed(pc.if_else(pc.is_nan(read), cells, text), numbers)
 
 
 AMOUNT = Kind("quantity", "numeric", detect, parse, settle, RATIO, weight=0.5)

@@ -12,7 +12,10 @@ def detect_email(sample: Sample) -> bool:
 
 
 def detect_url(sample: Sample) -> bool:
-    return sample.share(r"(https?://|www\.)\S+") > 0.6
+    return (
+        sample.share(r"(https?://|www\.)\S+|[a-z][-.\w]+\.(com|org|net|edu|gov|[a-z]{2})(/\S*)?")
+        > 0.6
+    )
 
 
 def parse_url(cells: pa.Array, parsing: Parsing) -> Parsed:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -10,18 +11,20 @@ import pyarrow.compute as pc
 
 from dhat_cli.io.records import Records, Source
 from dhat_cli.kinds import KINDS
-from dhat_cli.kinds.kind import Sample
+from dhat_cli.kinds.kind import Sample, plain_number
 from dhat_cli.options import Options
 from dhat_cli.parallel import in_parallel
 from dhat_cli.profile import fillers
 from dhat_cli.profile.align import align
-from dhat_cli.profile.roles import header_words, settle_roles
+from dhat_cli.profile.roles import find_names, header_words, settle_roles
 from dhat_cli.profile.schema import Column, Schema
 
 SAMPLE_SIZE = 300
 LONGEST_SAMPLED = 300
 # In these, one value on many unrelated rows is a default or a switchboard, not a fact.
-IDENTIFYING = {"birth date", "phone", "e-mail", "coordinate", "quantity", "identifier", "code"}
+IDENTIFYING = {"birth date", "phone", "e-mail", "coordinate", "identifier"}
+# In these it may be a popular size or a town's postcode, unless it is like 0, -1 or 999.
+POPULAR, DEFAULT = {"quantity", "code"}, r"\W*(0[0.,]*|-1|9{3,})\W*"
 
 
 def profile(records: Records, options: Options) -> Schema:
@@ -32,6 +35,8 @@ def profile(records: Records, options: Options) -> Schema:
         if name != source.id_column
     ]
     columns = list(in_parallel(lambda place: describe(*place), places, "profile"))
+    for source in records.sources:
+        find_names(source, [column for column in columns if column.source == source.name])
     align(records, columns, options)
     schema = Schema("auto", columns)
     settle_roles(list(schema.fields().values()))
@@ -53,18 +58,19 @@ def describe(source: Source, name: str) -> Column:
     kind = next(kind for kind in KINDS.values() if kind.detect(sample))
     column.role, column.type, column.parsing = kind.role, kind.type, kind.settle(sample)
     column.unit = column.parsing.pop("unit", None)
-    if kind.role in IDENTIFYING:
+    if kind.role in IDENTIFYING | POPULAR:
         suspects = fillers.overused(values, counts)
-        column.fillers += sorted(text for text in suspects if _rows_differ(source, name, text))
+        suspects = [s for s in suspects if kind.role in IDENTIFYING or re.fullmatch(DEFAULT, s)]
+        column.fillers += sorted(text for text in suspects if _rows_differ(source, name, text, 2))
         values, counts = _except(values, counts, column.fillers)
 
     rows = len(cells)
     column.coverage, column.distinct = round(float(counts.sum()) / rows, 4), len(values)
     if rows >= 100 and counts.sum() < 3:
         column.reason = "nearly empty"
-    elif len(values) == 1 and counts[0] > 2 and _rows_differ(source, name, values[0].as_py()):
+    elif len(values) == 1 and counts[0] > 2 and _rows_differ(source, name, values[0].as_py(), 1):
         column.reason = "constant"
-    elif len(values) == rows >= 5 and _counts_rows(cells, sample):
+    elif len(values) == rows >= 5 and counts_rows(rows, sample):
         column.reason = "row counter"
     column.used = not column.reason
     return column
@@ -83,23 +89,29 @@ def _sample(values: pa.Array, counts: np.ndarray) -> list[str]:
     ends = np.cumsum(counts[order])
     places = np.linspace(0, ends[-1] - 1, min(SAMPLE_SIZE, ends[-1]))
     chosen = values.take(order[np.searchsorted(ends, places, side="right")])
-    return [text.strip()[:LONGEST_SAMPLED] for text in chosen.to_pylist()]
+    return [plain_number(text.strip()[:LONGEST_SAMPLED]) for text in chosen.to_pylist()]
 
 
-def _rows_differ(source: Source, name: str, text: str) -> bool:
-    """Whether the rows that hold this value are about different things."""
+def _rows_differ(source: Source, name: str, text: str, enough: int) -> bool:
+    """Whether the rows that hold this value are about different things.
+
+    They are if `enough` other columns, or half of them, have no prevailing value there.
+    """
     rows = np.asarray(pc.indices_nonzero(pc.equal(source.table[name], text)))[:1000]
-    return any(
-        pc.count_distinct(source.table[other].take(rows)).as_py() > max(1, len(rows) / 5)
-        for other in source.table.column_names
-        if other not in (name, source.id_column)
-    )
+    others = [other for other in source.table.column_names if other not in (name, source.id_column)]
+    varied = 0
+    for cells in source.table.select(others).take(rows).columns:
+        counts = Counter(filter(None, cells.to_pylist())).values()
+        varied += len(counts) > max(1, len(rows) / 5) and max(counts) <= sum(counts) / 2
+        if varied >= min(enough, len(others) / 2):
+            return True
+    return False
 
 
-def _counts_rows(cells: pa.ChunkedArray, sample: Sample) -> bool:
+def counts_rows(rows: int, sample: Sample) -> bool:
     """Distinct numbers, perhaps behind a prefix, that fill their range."""
     prefix = re.sub(r"\d+$", "", sample.values[0])
     if sample.share(re.escape(prefix) + "[0-9]{1,18}") < 1:
         return False
     numbers = [int(value[len(prefix) :]) for value in sample.values]
-    return max(numbers) - min(numbers) < 1.5 * len(cells)
+    return max(numbers) - min(numbers) < 1.5 * rows

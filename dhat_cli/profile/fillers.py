@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+PUNCTUATION = r"[\s[:punct:]\x{a0}–—…]*"
 PLACEHOLDER = (
-    r"(?i)^\W*(n/a|n\.a\.?|#n/a|\\n|null|nan|nil|none|na|unknown|unk|missing|undefined|tbd|tba"
-    r"|not (available|applicable|known|specified|provided|given)|x{3,}"
-    r"|0{3,}[-0 ()./]*|(none|no|noemail|na|unknown|test)@\S+|(1900|0001)-01-01|01.01.1900|9999-12-31)?\W*$"
+    rf"(?i)^{PUNCTUATION}(n/a|n\.a\.?|#n/a|\\n|null|nan|nil|none|na|unknown|unk|missing|undefined"
+    r"|tbd|tba|not (available|applicable|known|specified|provided|given)|x{3,}"
+    r"|0{3,}[-0 ()./]*|(9[-() .]*){9,}|(none|no|noemail|na|unknown|test)@\S+"
+    rf"|((1900|0001)-01-01|0?1[-/.]0?1[-/.]1900|9999-12-31)([ T][0:.]+)?)?{PUNCTUATION}$"
 )
 # These are also a country, a surname or a given name.
 MAY_BE_REAL = {"na", "nan", "nil", "null", "none", "unk"}
@@ -20,8 +22,8 @@ FEWEST_REPEATS = 8
 
 def placeholders(values: pa.Array, counts: np.ndarray) -> list[str]:
     """Among a column's distinct values, those that say in words that there is none."""
-    short = np.flatnonzero(np.asarray(pc.binary_length(values)) <= 24)
-    marked = pc.match_substring_regex(values.take(short), PLACEHOLDER.replace(r"\W", r"[^\pL\pN]"))
+    short = np.flatnonzero(np.asarray(pc.binary_length(values)) <= 30)
+    marked = pc.match_substring_regex(values.take(short), PLACEHOLDER)
     found = short[np.flatnonzero(np.asarray(marked.cast(pa.int8())))]
     return [
         text

@@ -5,21 +5,40 @@ from __future__ import annotations
 import math
 import re
 
+import numpy as np
+
+from dhat_cli.io.records import Source
 from dhat_cli.kinds import KINDS
+from dhat_cli.kinds.person import spelt_in_emails
 from dhat_cli.profile.schema import Column
 
 NAMES = ("given name", "person")
 GENERAL = ("description", "category", "text")  # what a column is when nothing narrower fits
+CREDITS = r"author|director|artist|composer|editor"
 
 
 def header_words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
 
 
+def find_names(source: Source, columns: list[Column]) -> None:
+    """Where no column was known for people's names, the e-mail addresses may show one."""
+    emails = [column for column in columns if column.role == "e-mail"]
+    if not emails or any(column.role in NAMES for column in columns):
+        return
+    rows = source.table.take(np.arange(0, len(source.table), 1 + len(source.table) // 300))
+    addresses = rows[max(emails, key=lambda column: column.coverage).name].to_pylist()
+    for column in columns:
+        if column.role == "text" and spelt_in_emails(rows[column.name].to_pylist(), addresses):
+            _assign([column], "person")
+
+
 def settle_roles(fields: list[list[Column]]) -> None:
     for columns in fields:
-        _assign(columns, _common_role(columns))
+        _assign(columns, common_role(columns))
     titles = [columns for columns in fields if columns[0].role in ("text", *NAMES)]
+    files = len({column.source for columns in fields for column in columns})
+    titles = [title for title in titles if len(title) >= files or _hinted(title)]
     best = max(titles, key=_prominence, default=None)
     of_people = any(
         columns[0].role in NAMES and _names_its_rows(columns, fields, best) for columns in fields
@@ -33,14 +52,16 @@ def settle_roles(fields: list[list[Column]]) -> None:
         _assign(best, "title")
 
 
-def _common_role(columns: list[Column]) -> str:
+def common_role(columns: list[Column]) -> str:
     """The role in the file that shows most of the field, unless a sure one is on offer."""
     roles = {column.role for column in columns}
     if len({column.source for column in columns}) < len(columns):  # several joined into one
         return "person" if roles & {*NAMES} else "address" if "address" in roles else "text"
     if len(roles) > 1 and roles <= {*GENERAL}:
         return "description" if "description" in roles else "text"
-    return max(columns, key=lambda c: (c.role not in GENERAL, c.distinct, c.role)).role
+    return max(
+        columns, key=lambda c: (c.role not in GENERAL, c.role != "code", c.distinct, c.role)
+    ).role
 
 
 def _names_its_rows(
@@ -48,6 +69,8 @@ def _names_its_rows(
 ) -> bool:
     """A director or an author is named too, but beside a title that is more prominent."""
     if min(column.coverage for column in name) < 0.6:
+        return False
+    if name is not best and _hinted(best) and re.search(CREDITS, header_words(name[0].name)):
         return False
     personal = {"surname", "e-mail", "phone", "address"} & {columns[0].role for columns in fields}
     return name[0].role == "given name" or name is best or (bool(personal) and not _hinted(best))
