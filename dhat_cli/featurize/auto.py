@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -45,7 +46,9 @@ class Comparer:
         roles = [field.kind.role for field in self.fields]
         # A family shares one e-mail address, whoever's name is in it.
         searched = sum({1 << at % 32 for at, role in enumerate(roles) if role != "e-mail"})
-        return Layout(measures, weights, columns, searched, nickname_pairs(), self.typical_weight)
+        cells = sum(fmean(column.coverage for column in field.columns) for field in self.fields)
+        typical = self.typical_weight, float(max(cells, 1))
+        return Layout(measures, weights, columns, searched, nickname_pairs(), *typical)
 
     def __call__(self, pairs: Pairs) -> np.ndarray:
         left, right = (np.array(rows, np.int32) for rows in pairs)
@@ -71,10 +74,21 @@ def known(features: np.ndarray) -> np.ndarray:
 
 
 def fit_comparer(texts: Texts, fields: list[Field], rows: np.ndarray) -> Comparer:
-    distinct = np.array([sum(column.distinct for column in field.columns) for field in fields])
     counts = tokens.count(texts, np.sort(rows), len(fields), tokens.table_size(len(rows)))
+    return comparer_for(texts, fields, counts, rows[typical(len(rows))])
+
+
+def typical(nodes: int) -> np.ndarray:
+    """The nodes that show how much a record usually says."""
+    return np.arange(0, nodes, 1 + nodes // 300)
+
+
+def comparer_for(
+    texts: Texts, fields: list[Field], counts: tokens.Counts, sample: np.ndarray
+) -> Comparer:
+    distinct = np.array([sum(column.distinct for column in field.columns) for field in fields])
     rarity = tokens.rarity(counts, np.minimum(1, distinct / counts.cells.clip(1)))
-    weights = Comparer(texts, fields, rarity).weight_of(rows[:: 1 + len(rows) // 300])
+    weights = Comparer(texts, fields, rarity).weight_of(sample)
     return Comparer(
         texts, fields, rarity, float(np.sort(np.append(weights, 1e-6))[(len(weights) + 1) // 2])
     )

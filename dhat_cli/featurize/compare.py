@@ -22,7 +22,7 @@ RECORD_FEATURES = (
 )
 PER_FIELD, PER_RECORD = len(FIELD_FEATURES), len(RECORD_FEATURES)
 CLASH_BELOW = 0.45  # values less alike than this are more than a slip apart
-THIN_BELOW = 0.4  # of a typical record's weight
+THIN_BELOW = 0.5  # of a typical record, both in weight and in filled cells
 NAMES = 1.5  # a kind of this weight says which thing a record is about
 TINY = 1e-6
 
@@ -34,6 +34,7 @@ class Layout(NamedTuple):
     searched: int  # see `look_up`
     nicknames: np.ndarray
     typical_weight: float  # of a whole record
+    typical_cells: float  # that a record fills
 
 
 @inlined
@@ -79,10 +80,11 @@ def compare(
         unpack(texts, right[pair], table, b)
         look_up(a, b.holds, measures, layout.searched)
         look_up(b, a.holds, measures, layout.searched)
-        agreed = compared = 0.0
+        agreed = compared = a_cells = b_cells = 0.0
         named = 1.0 * nameless
         for field in range(len(measures)):
             has_a, has_b, at = a.value[field] >= 0, b.value[field] >= 0, field * PER_FIELD
+            a_cells, b_cells = a_cells + has_a, b_cells + has_b
             if not (has_a or has_b):
                 continue
             a_found = _share(a_sums, field, o.ANYWHERE, o.ALL)
@@ -123,8 +125,19 @@ def compare(
                 moved = max(0.0, (a_found * b_found) ** 2 - alike)
                 found = max(a_found, b_found) ** (6 if measure == PERSON else 1)
                 contained = alike if measure in (CODE, DATE) else max(alike, found)
+                if alike < 0:
+                    alike = moved = contained = 0.0
 
             rarity = min(a.value_rarity[field], b.value_rarity[field])
+            if measure not in (WORDS, RATIO, DEGREES):  # often repeated, a long code is still rare
+                rarity = max(
+                    rarity,
+                    min(
+                        0.4 / unit,
+                        0.3 * (a_starts[field + 1] - a_starts[field] - 2),
+                        0.3 * (b_starts[field + 1] - b_starts[field] - 2),
+                    ),
+                )
             lack = -unit * (measure == WORDS and not equal)
             features[pair, at] = rarity * unit * alike * alike
             features[pair, at + 1] = rarity * unit * moved
@@ -147,6 +160,7 @@ def compare(
         features[pair, at + 2] = unit * min(a_all[o.SHARED_WORD], b_all[o.SHARED_WORD])
         features[pair, at + 3] = unit * max(a_all[o.SHARED_CODE], b_all[o.SHARED_CODE])
         features[pair, at + 4] = -unit * min(a_all[o.LACKED_NUMBER], b_all[o.LACKED_NUMBER])
-        lighter = min(a_all[o.ALL], b_all[o.ALL]) / layout.typical_weight
-        features[pair, at + 5] = min(0.0, lighter / THIN_BELOW - 1)
+        a_size = max(a_all[o.ALL] / layout.typical_weight, a_cells / layout.typical_cells)
+        b_size = max(b_all[o.ALL] / layout.typical_weight, b_cells / layout.typical_cells)
+        features[pair, at + 5] = min(0.0, min(a_size, b_size) / THIN_BELOW - 1)
         features[pair, at + 6] = named - 1

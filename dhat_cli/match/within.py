@@ -14,7 +14,7 @@ PLAUSIBLE = -1.0
 STRIDES = (1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 100, 180, 300, 1000, 3000)
 LARGE, LARGE_BONUS = 8, 0.3  # a group past this size makes its own values look common
 USUAL_SHARE = 0.3  # of records with a duplicate
-BELIEF_CUTS = (-1.5, -0.9, -0.4, 0.1, 0.7)
+BELIEF_CUTS = (-1.6, -1.1, -0.55, 0.0, 0.5)
 VALLEY_REACH, VALLEY_DEPTH, VALLEY_BLUR = 4.0, 3.0, 0.8
 
 
