@@ -129,7 +129,7 @@ def write_outcome(
     return outcome.notes + draft.notes
 
 
-def run(paths: Sequence[Path], directory: Path, options: Options, keep_stages: bool) -> list[str]:
+def run(paths: Sequence[str], directory: Path, options: Options, keep_stages: bool) -> list[str]:
     records = read_records(paths, options)
     with writing(directory, "profile", [*paths, *options.files()]) as draft:
         draft.check(("schema.json", "records.parquet", *RESULT_FILES))
@@ -139,7 +139,7 @@ def run(paths: Sequence[Path], directory: Path, options: Options, keep_stages: b
     return outcome.notes + draft.notes
 
 
-def profile(paths: Sequence[Path], directory: Path, options: Options) -> list[str]:
+def profile(paths: Sequence[str], directory: Path, options: Options) -> list[str]:
     records = read_records(paths, options)
     schema = make_schema(records, options)
     with writing(directory, "profile", [*paths, *options.files()]) as draft:

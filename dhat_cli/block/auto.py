@@ -41,6 +41,10 @@ class Effort(NamedTuple):
             max(afford(6e5, 5, 20), afford(1e5, 5, 40)),
         )
 
+    def top(self, files: int, own_file: bool) -> int:
+        """The neighbours that a record keeps in one file."""
+        return self.neighbours if files == 1 else 3 if own_file else max(3, self.neighbours // 2)
+
 
 def distinct_rows(fingerprints: np.ndarray, starts: np.ndarray) -> Nodes:
     rows, of_row, node_starts = [], [], [0]
@@ -78,9 +82,7 @@ def candidates(comparer: Comparer, nodes: Nodes) -> Pairs:
     found = [pair_numbers(nodes.rows[nodes.of_row[copies]], copies)]
     for queries in files:
         for targets in files:
-            top = effort.neighbours if len(files) == 1 else max(3, effort.neighbours // 2)
-            if len(files) > 1 and queries is targets:
-                top = 3
+            top = effort.top(len(files), queries is targets)
             left, right, _ = search(index, queries, targets, top, effort.postings)
             found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
     return distinct_pairs(np.concatenate(found))

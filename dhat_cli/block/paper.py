@@ -75,7 +75,8 @@ def first_partners(starts: np.ndarray) -> np.ndarray:
 
 
 def possible_pairs(starts: np.ndarray) -> int:
-    return int((starts[-1] - first_partners(starts)).sum())
+    total, sizes = int(starts[-1]), np.diff(starts).tolist()
+    return (total**2 - (total if len(sizes) == 1 else sum(size**2 for size in sizes))) // 2
 
 
 def candidate_share(values: Values, starts: np.ndarray) -> float:

@@ -14,17 +14,21 @@ from dhat_cli.options import Options
 
 PROFILING = ("method", *READING, "align", "ignore", "schema", "min_coverage", "features", "vectors")
 DECIDING = ("threshold", "cardinality", "labels", "model", "previous", "theta", "verbatim")
-files_argument = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+PLACE = click.Path(readable=False, allow_dash=True)  # as typed, since it may be a URL for Spark
+files_argument = click.argument("files", nargs=-1, required=True, type=PLACE, metavar="FILE...")
 folder_argument = click.argument("directory", type=PATH, metavar="DIR")
 
 
 @click.command()
 @files_argument
-@click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder for the results.")
+@click.option("-o", "--output", type=PLACE, metavar="DIR", help="The folder for the results.")
 @click.option("--keep-stages", is_flag=True, help="Also write the candidates and their features.")
+@click.option("--spark", metavar="MASTER", help="Run on Apache Spark, such as local[*] or yarn.")
 @with_options(*PROFILING, *DECIDING)
 @reporting
-def run(files: tuple[Path], output: Path | None, keep_stages: bool, **values: Any) -> list[str]:
+def run(
+    files: tuple[str], output: str | None, keep_stages: bool, spark: str | None, **values: Any
+) -> list[str]:
     """Find duplicates in one file, or link several.
 
     Without -o, clusters.csv goes to standard output. A FILE of - is standard input.
@@ -39,8 +43,15 @@ def run(files: tuple[Path], output: Path | None, keep_stages: bool, **values: An
     from dhat_cli.io.write import guard_note, write_csv
 
     options = Options(**given(values))
-    if output and str(output) != "-":
-        return pipeline.run(files, output, options, keep_stages)
+    output = None if output == "-" else output
+    if spark is not None:
+        if keep_stages:
+            raise click.UsageError("--keep-stages does not work with --spark")
+        from dhat_cli.spark import job
+
+        return job.run(files, output, options, spark)
+    if output is not None:
+        return pipeline.run(files, Path(output), options, keep_stages)
     if keep_stages:
         raise click.UsageError("--keep-stages needs a folder: add -o DIR")
     outcome = pipeline.resolve(read_records(files, options), options)
@@ -53,7 +64,7 @@ def run(files: tuple[Path], output: Path | None, keep_stages: bool, **values: An
 @click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="The new folder.")
 @with_options(*PROFILING)
 @reporting
-def profile(files: tuple[Path], output: Path, **values: Any) -> list[str]:
+def profile(files: tuple[str], output: Path, **values: Any) -> list[str]:
     """Stage 1: work out what each column holds.
 
     Writes schema.json, which you may edit, and records.parquet.

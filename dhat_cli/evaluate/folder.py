@@ -127,7 +127,7 @@ def _across(records: Records, truth: Truth, pairs: Pairs) -> tuple[np.ndarray, n
 
 def _read_result(folder: Folder) -> tuple[Records, np.ndarray | None, Pairs | None]:
     """The records' ids, their clusters and the candidates."""
-    if not folder.manifest["files"]:
+    if "records.parquet" not in folder.manifest["files"]:
         return *_read_clusters(folder), None
     records = folder.records.ids()
     if folder.has("candidates.parquet") and not folder.has("decision.bin"):
@@ -148,10 +148,11 @@ def _read_clusters(folder: Folder) -> tuple[Records, np.ndarray]:
         columns = load_json(folder.path / "schema.json").get("columns", [])
         order = [column["source"] for column in columns] + names
         names.sort(key=order.index)
-    id_column = (
-        find_column(table, "id") or table.column_names[min(2 + several, table.num_columns - 1)]
-    )
-    ids = pa.table({"id": table[id_column]})
+    wanted = [find_column(table, name) for name in (folder.manifest.get("id_column") or "id", "id")]
+    columns = [*filter(None, wanted)] or [
+        table.column_names[min(2 + several, table.num_columns - 1)]
+    ]
+    ids = pa.table({"id": table[columns[0]]})
     rows = [np.flatnonzero(pc.equal(sources, name).to_numpy(False)) for name in names]
     tables = {name: ids.take(part) for name, part in zip(names, rows, strict=True)}
     return as_records(tables, Options(), []), cluster[np.concatenate(rows)]

@@ -29,7 +29,7 @@ def read_records(paths: Sequence[Path | str], options: Options) -> Records:
         raise InputError("standard input (-) can be read only once; save the other input to a file")
     notes: list[str] = []
     tables = [read_table(path, options, notes) for path in paths]
-    return as_records(dict(zip(_source_names(paths), tables, strict=True)), options, notes)
+    return as_records(dict(zip(source_names(paths), tables, strict=True)), options, notes)
 
 
 def as_records(tables: dict[str, pa.Table], options: Options, notes: list[str]) -> Records:
@@ -47,13 +47,16 @@ def as_records(tables: dict[str, pa.Table], options: Options, notes: list[str]) 
         else:
             ids, repeated = unique_ids(table[column].combine_chunks())
             if repeated:
-                shown = ", ".join(map(repr, repeated[:5]))
-                notes.append(
-                    f"warning: {name}: {len(repeated):,} id(s) are repeated ({shown}); "
-                    f"later rows are named like {repeated[0]}#2"
-                )
+                notes.append(repeated_ids_note(name, len(repeated), repeated))
         sources.append(Source(name, table, column, ids))
     return Records(tuple(sources), tuple(notes))
+
+
+def repeated_ids_note(name: str, count: int, examples: list[str]) -> str:
+    return (
+        f"warning: {name}: {count:,} id(s) are repeated ({', '.join(map(repr, examples[:5]))}); "
+        f"later rows are named like {examples[0]}#2"
+    )
 
 
 def find_column(table: pa.Table, name: str) -> str | None:
@@ -65,12 +68,17 @@ def name_key(name: str) -> str:
     return "_".join(name.casefold().split())
 
 
-def read_table(path: Path | str, options: Options, notes: list[str] | None = None) -> pa.Table:
-    """Cells as read: strings, never null, under unique names. Remarks are added to `notes`."""
+def read_table(
+    path: Path | str, options: Options, notes: list[str] | None = None, data: bytes | None = None
+) -> pa.Table:
+    """Cells as read: strings, never null, under unique names. Remarks are added to `notes`.
+
+    `data` is the file's content, if the caller has fetched it.
+    """
     name = "standard input" if str(path) == "-" else str(path)
     remarks: list[str] = []
     try:
-        table = tidy(_parse(_read_bytes(path), options, remarks), remarks)
+        table = tidy(_parse(_read_bytes(path, data), options, remarks), remarks)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -145,10 +153,10 @@ def _parse(data: bytes, options: Options, notes: list[str]) -> pa.Table:
     return table
 
 
-def _read_bytes(path: Path | str) -> bytes:
+def _read_bytes(path: Path | str, data: bytes | None) -> bytes:
     if str(path) == "-":
         data = _read_within_limits(sys.stdin.buffer)
-    else:
+    elif data is None:
         with open(path, "rb") as file:
             data = _read_within_limits(file)
     if data.startswith(GZIP):
@@ -167,7 +175,7 @@ def _read_within_limits(file: BinaryIO | gzip.GzipFile) -> bytes:
     return data.getvalue()
 
 
-def _source_names(paths: Sequence[Path | str]) -> list[str]:
+def source_names(paths: Sequence[Path | str]) -> list[str]:
     """File names without their endings; with the folder's name if that tells them apart."""
     files = [Path(str(path).removesuffix(".gz")) for path in paths]
     names = ["stdin" if str(file) == "-" else file.stem for file in files]

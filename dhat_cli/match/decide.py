@@ -17,8 +17,7 @@ MOST_LINKS = 250_000  # of one cluster across two files; past this, only enough 
 
 def decide(graph: Graph, nodes: Nodes, own_log_odds: np.ndarray, threshold: float) -> Decision:
     """`own_log_odds` is, per node, the evidence that its identical rows are one thing."""
-    with np.errstate(divide="ignore"):
-        bar = float(np.clip(np.log(threshold) - np.log1p(-threshold), -SUREST, SUREST))
+    bar = bar_of(threshold)
     log_odds = graph.pinned(way_of(graph.model).judge(graph))
     vague = own_log_odds <= bar
     kept = np.isfinite(log_odds) & ~vague[graph.left] & ~vague[graph.right]
@@ -46,6 +45,11 @@ def decide(graph: Graph, nodes: Nodes, own_log_odds: np.ndarray, threshold: floa
         doubtful=_doubts(nodes, left, right, log_odds, bar),
         histogram=np.histogram(probability(log_odds), 20, (0, 1))[0].tolist(),
     )
+
+
+def bar_of(threshold: float) -> float:
+    with np.errstate(divide="ignore"):
+        return float(np.clip(np.log(threshold) - np.log1p(-threshold), -SUREST, SUREST))
 
 
 def _scored(one: np.ndarray, other: np.ndarray, log_odds: np.ndarray) -> Scored:

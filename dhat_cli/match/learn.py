@@ -34,10 +34,17 @@ def way_of(model: Model) -> ModuleType:
 
 def fit(graph: Graph, fields: list[Field], core: np.ndarray, labels: Labels) -> Model:
     """`graph` holds features, and all the pairs around the nodes marked in `core`."""
+    return fit_among(graph.nodes, graph, fields, core, labels)
+
+
+def fit_among(
+    nodes: int, graph: Graph, fields: list[Field], core: np.ndarray, labels: Labels
+) -> Model:
+    """The same where the graph holds only some of this many nodes."""
     graph.label(labels)
     assert graph.features is not None
     weights = prior_weights(fields, graph.features[:: 1 + len(graph.features) // MOST_PAIRS])
-    prior = Model.start(weights, prior_bias(fields, graph.nodes), len(graph.starts) - 1)
+    prior = Model.start(weights, prior_bias(fields, nodes), len(graph.starts) - 1)
     graph.rescore(prior)
     if not prior.pooled:
         across.settle(graph, core)

@@ -21,7 +21,17 @@ def neighbourhoods(
 
     Nodes are in the order of their hashes, so the first ones are a fair sample.
     """
-    wanted = most * (int(starts[-1]) / len(left)) ** 2 / 2
+    return shrink(starts, left, right, most, first_guess(int(starts[-1]), len(left), most))
+
+
+def first_guess(nodes: int, pairs: int, most: int) -> float:
+    """How many nodes' neighbourhoods may fit."""
+    return most * (nodes / pairs) ** 2 / 2
+
+
+def shrink(
+    starts: np.ndarray, left: np.ndarray, right: np.ndarray, most: int, wanted: float
+) -> tuple[np.ndarray, np.ndarray]:
     while True:
         core = np.zeros(starts[-1], bool)
         for start, end in pairwise(starts):

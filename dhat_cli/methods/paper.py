@@ -47,23 +47,28 @@ class PaperMatcher:
         self._preparing = Lock()
 
     def block(self) -> Pairs:
-        starts = self.records.starts
-        if not possible_pairs(starts):
+        if (key := self.settle_key(self.records.starts)) is None:
             return Pairs(*np.empty((2, 0), np.int32))
+        return overlap_pairs(self.values[key], self.records.starts)
+
+    def settle_key(self, starts: np.ndarray) -> str | None:
+        """The records may be a sample of files with these starts. None if they hold no pair."""
+        if not possible_pairs(starts):
+            return None
         files = ", ".join(source.name for source in self.records.sources)
         if not self.texts:
             raise InputError(
                 f"{files}: the paper's method needs a text column to block on, and none is in use; "
                 "pair columns with --align, or use --method auto"
             )
-        self.key, share = choose_key(self.texts, starts)
+        self.key, share = choose_key(self.texts, self.records.starts)
         if (expected := round(share * possible_pairs(starts))) > MOST_PAIRS:
             raise InputError(
                 f"{files}: the paper's blocker would make about {expected:,} pairs on its best "
                 f"key, {self.key!r}, and the limit is {MOST_PAIRS:,}; use --method auto"
             )
         self.notes.append(f"blocking key: {self.key}")
-        return overlap_pairs(self.values[self.key], starts)
+        return self.key
 
     @cached_property
     def vectors(self) -> dict[str, WordVectors]:
@@ -134,13 +139,13 @@ class PaperMatcher:
             links,
             cluster,
             mutmax.confidence(scored, links, rows),
-            self._model(),
+            self.model(),
             doubtful=mutmax.doubtful(scored, cluster, unlabelled),
             histogram=histogram,
             arrays=self._arrays(),
         )
 
-    def _model(self) -> dict[str, Any]:
+    def model(self) -> dict[str, Any]:
         weights: dict[str, dict[str, float]] = {field: {} for field in self.values}
         for each in self.comparisons:
             weights[each.field] |= dict.fromkeys(each.names, 1 / len(self.feature_names()))

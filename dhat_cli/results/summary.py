@@ -53,10 +53,15 @@ def candidates_line(records: Records, left: np.ndarray, right: np.ndarray) -> st
 
 def decision_line(decision: Decision) -> str:
     sizes = np.bincount(decision.cluster)
+    clusters, several = int(np.count_nonzero(sizes)), int(np.count_nonzero(sizes > 1))
+    links, rows = len(decision.links.left), len(decision.cluster)
+    return clusters_line(links, rows, clusters, several, sizes.max(initial=0))
+
+
+def clusters_line(links: int, rows: int, clusters: int, several: int, largest: int) -> str:
     return (
-        f"{len(decision.links.left):,} matched pairs; {len(decision.cluster):,} rows form "
-        f"{np.count_nonzero(sizes):,} clusters, {np.count_nonzero(sizes > 1):,} of them with "
-        f"several rows (largest: {sizes.max(initial=0):,})"
+        f"{links:,} matched pairs; {rows:,} rows form {clusters:,} clusters, "
+        f"{several:,} of them with several rows (largest: {largest:,})"
     )
 
 

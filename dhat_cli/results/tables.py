@@ -32,23 +32,26 @@ class Outcome:
         return pair_table(self.records, left, right, score=rounded(score))
 
     def clusters(self) -> pa.Table:
-        """Every row with its cells. Columns of the same name in several files share a column."""
-        records = self.records
-        ours = {"cluster_id": self.cluster_id, "confidence": rounded(self.decision.confidence)}
-        if len(records.sources) > 1:
-            ours["source"] = records.source_names(np.arange(len(records)))
-        names: dict[str, str] = {}
-        tables = []
-        for source in records.sources:
-            table = source.table
-            if source.id_column is None:
-                table = table.add_column(0, "id", source.ids)
-            keys = unique_names(map(name_key, table.column_names))
-            names = dict(zip(keys, table.column_names, strict=True)) | names
-            tables.append(table.rename_columns(keys))
-        cells = pa.concat_tables(tables, promote_options="default")
-        header = unique_names((names[key] for key in cells.column_names), ours)
-        return pa.table([*ours.values(), *cells.columns], names=[*ours, *header])
+        return cluster_table(self.records, self.cluster_id, self.decision.confidence)
+
+
+def cluster_table(records: Records, cluster_id: np.ndarray, confidence: np.ndarray) -> pa.Table:
+    """Every row with its cells. Columns of the same name in several files share a column."""
+    ours = {"cluster_id": cluster_id, "confidence": rounded(confidence)}
+    if len(records.sources) > 1:
+        ours["source"] = records.source_names(np.arange(len(records)))
+    names: dict[str, str] = {}
+    tables = []
+    for source in records.sources:
+        table = source.table
+        if source.id_column is None:
+            table = table.add_column(0, "id", source.ids)
+        keys = unique_names(map(name_key, table.column_names))
+        names = dict(zip(keys, table.column_names, strict=True)) | names
+        tables.append(table.rename_columns(keys))
+    cells = pa.concat_tables(tables, promote_options="default")
+    header = unique_names((names[key] for key in cells.column_names), ours)
+    return pa.table([*ours.values(), *cells.columns], names=[*ours, *header])
 
 
 def rounded(scores: np.ndarray) -> np.ndarray:

@@ -1,0 +1,57 @@
+"""Decisions, back with their rows: the tables of clusters.csv and pairs.csv, shard by shard."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+
+from dhat_cli.io.pairs import pair_table
+from dhat_cli.results.summary import clusters_line
+from dhat_cli.results.tables import cluster_table, rounded
+from dhat_cli.spark.rows import Layout
+from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table, once_each
+
+
+def decided(
+    ranges: Ranges, rows: np.ndarray, first: np.ndarray, confidence: np.ndarray, links: tuple
+) -> Mail:
+    """How a method ends: for some rows, the first row of their cluster; and links with scores."""
+    yield "placed", as_table(rows, first, confidence.astype(np.float32)), ranges.owner(first)
+    yield "links", as_table(*links), ranges.owner(links[1])
+
+
+def conclude(decisions: Shards, rows: Shards, layout: Layout, notes: list[str]) -> Shards:
+    """Shards with the tables `clusters` and `pairs`."""
+    ranges = layout.ranges
+
+    def tally(_: int, got: Tables) -> tuple:
+        firsts, sizes = np.unique(got["placed"][1], return_counts=True)
+        per_file = np.bincount(ranges.file_of(firsts), minlength=len(ranges.sizes))
+        return per_file, len(got["links"]), np.count_nonzero(sizes > 1), sizes.max(initial=0)
+
+    per_file, links, several, largest = zip(*decisions.collect(tally), strict=True)
+    clusters = Ranges(np.array(per_file).T)
+    notes.append(
+        clusters_line(sum(links), ranges.total, clusters.total, sum(several), max(largest))
+    )
+
+    def name(shard: int, got: Tables) -> Mail:
+        row, first, confidence = arrays(got["placed"])
+        cluster_id = clusters.of(shard)[np.unique(first, return_inverse=True)[1]] + 1
+        yield "placed", as_table(row, cluster_id, confidence), ranges.owner(row)
+        left, right, _ = arrays(got["links"])
+        yield "links", got["links"], ranges.owner(left)
+        wanted, to = once_each(right, ranges.owner(left))
+        places = np.searchsorted(ranges.of(shard), wanted)[to != shard]
+        yield "lent", got["rows"].select([0, 1]).take(places), to[to != shard]
+
+    def tables(shard: int, got: Tables) -> Mail:
+        _, cluster_id, confidence = arrays(got["placed"].sort_by("0"))
+        records = layout.records(got["rows"])
+        yield "clusters", cluster_table(records, cluster_id.astype(np.int64), confidence), shard
+        ids = pa.concat_tables([got["rows"].select([0, 1]), got["lent"]]).sort_by("0")
+        *ends, score = arrays(got["links"].sort_by([("0", "ascending"), ("1", "ascending")]))
+        left, right = (np.searchsorted(ids[0], end) for end in ends)
+        yield "pairs", pair_table(layout.records(ids), left, right, score=rounded(score)), shard
+
+    return ((decisions + rows).send(name) + rows).send(tables)

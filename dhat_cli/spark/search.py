@@ -1,0 +1,132 @@
+"""The search of `block.search`, with the postings in the shards of their keys.
+
+A record learns how common its keys are, spends its budget on the rarest, and asks for only
+those postings. So the bytes that move per record do not grow with the input.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+
+from dhat_cli.block.auto import Effort, keys_for
+from dhat_cli.kernel import kernel
+from dhat_cli.spark.nodes import Counted
+from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table
+
+MOST_HOLDERS = 2**16  # a key that is commoner is searched within each shard, not gathered in one
+
+
+def search(nodes: Shards, ranges: Ranges, counted: Counted) -> Shards:
+    """Shards with the table `found`: pairs of nodes, with repeats, where the higher one is."""
+    shards, files, effort = len(nodes), len(ranges.sizes), Effort.for_size(ranges.total)
+    crowd = max(effort.postings, MOST_HOLDERS // shards)
+
+    def post_keys(shard: int, got: Tables) -> Mail:
+        own, texts = ranges.of(shard), got["texts"]
+        rows = np.arange(len(own), dtype=np.int32)
+        keys, sizes, norms = keys_for(counted.comparer(texts), rows, ranges.total)
+        _, inverse, holders = np.unique(keys, return_inverse=True, return_counts=True)
+        stays = holders[inverse] > crowd
+        table = as_table(keys, np.repeat(own, sizes), np.repeat(norms, sizes), stays)
+        yield "keys", table, np.where(stays, shard, (keys >> 32) * shards >> 31)
+
+    def offer(shard: int, got: Tables) -> Mail:
+        keys, node, norm, stays = arrays(
+            got["keys"].sort_by([("0", "ascending"), ("1", "ascending")])
+        )
+        _, group, holders = np.unique(keys, return_inverse=True, return_counts=True)
+        shared = holders[group] > 1
+        group, node, norm, stays = group[shared], node[shared], norm[shared], stays[shared]
+        yield "postings", as_table(node, norm), shard
+        runs = np.bincount(group * files + ranges.file_of(node), minlength=len(holders) * files)
+        holders, firsts = holders[group] * np.where(stays, shards, 1), np.cumsum(runs) - runs
+        for target in range(files):
+            size, first = runs[group * files + target], firsts[group * files + target]
+            columns = node, target, holders, shard, first, size, np.arange(len(node)) - first
+            table = as_table(*(np.broadcast_to(c, len(node)).astype(np.int32) for c in columns))
+            yield f"offers {target}", table.filter(size > 0), ranges.owner(node[size > 0])
+
+    def ask(shard: int, got: Tables) -> Mail:
+        offers = pa.concat_tables(got[f"offers {target}"] for target in range(files))
+        offers = offers.sort_by([(column, "ascending") for column in "012"])
+        node, target, holders, home, first, size, place = arrays(offers)
+        walk = node.astype(np.int64) * files + target
+        taken = _spend(walk, size, effort.postings)
+        first += np.clip(place - taken // 2, 0, size - taken)
+        spans = home.astype(np.int64) << 48 | first.astype(np.int64) << 16 | taken
+        spans, span = np.unique(spans[taken > 0], return_inverse=True)
+        yield "walks", as_table(walk[taken > 0], holders[taken > 0], span.astype(np.int32)), shard
+        yield "asks", as_table(spans, np.full(len(spans), shard, np.int32)), spans >> 48
+
+    def answer(_: int, got: Tables) -> Mail:
+        spans, asker = arrays(got["asks"])
+        starts = np.append(0, np.cumsum(spans & 0xFFFF))
+        places = np.repeat((spans >> 16 & 0xFFFFFFFF) - starts[:-1], np.diff(starts))
+        columns = (column[places + np.arange(len(places))] for column in arrays(got["postings"]))
+        yield "spans", as_table(*(pa.LargeListArray.from_arrays(starts, c) for c in columns)), asker
+
+    def choose(_: int, got: Tables) -> Mail:
+        walk, holders, span = arrays(got["walks"])
+        others, norms = (column.combine_chunks() for column in got["spans"].columns)
+        weights = (np.log((ranges.total + 10) / holders) ** 2).astype(np.float32)
+        node, within = walk // files, ranges.file_of(walk // files) == walk % files
+        tops = np.where(within, effort.top(files, True), effort.top(files, False))
+        postings = map(np.array, (others.offsets, others.values, norms.values))
+        one, other = _nearest(walk, node, tops, weights, span, *postings)
+        left, right = np.minimum(one, other), np.maximum(one, other)
+        yield "found", as_table(left, right), ranges.owner(right)
+
+    index = nodes.send(post_keys).send(offer)
+    asked = index.send(ask)
+    return ((index + asked).send(answer) + asked).send(choose)
+
+
+@kernel
+def _spend(walk: np.ndarray, sizes: np.ndarray, budget: int) -> np.ndarray:
+    """How many postings each walk takes from each of its keys, which come rarest first."""
+    taken, spent = np.zeros(len(walk), np.int32), 0
+    for at in range(len(walk)):
+        if at and walk[at] != walk[at - 1]:
+            spent = 0
+        if sizes[at] <= budget - spent:
+            taken[at] = sizes[at]
+        elif spent <= budget // 2:
+            taken[at] = budget // 4
+        else:
+            spent = budget
+        spent += taken[at]
+    return taken
+
+
+@kernel
+def _nearest(
+    walk: np.ndarray,
+    node: np.ndarray,
+    tops: np.ndarray,
+    weights: np.ndarray,
+    span: np.ndarray,
+    starts: np.ndarray,
+    others: np.ndarray,
+    norms: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    found, places = [(0, 0)][:0], {0: 0}
+    room = 1 << 16  # more than any budget
+    met, totals = np.empty(room, np.int64), np.zeros(room, np.float32)
+    for at in range(len(walk)):
+        if at == 0 or walk[at] != walk[at - 1]:
+            places.clear()
+        for posting in range(starts[span[at]], starts[span[at] + 1]):
+            if others[posting] != node[at]:
+                place = places.setdefault(np.int64(others[posting]), len(places))
+                met[place] = posting
+                totals[place] += weights[at]
+        if at + 1 == len(walk) or walk[at + 1] != walk[at]:
+            scores = totals[: len(places)] / norms[met[: len(places)]]
+            for _ in range(min(tops[at], len(places))):
+                best = scores.argmax()
+                found.append((node[at], np.int64(others[met[best]])))
+                scores[best] = -1
+            totals[: len(places)] = 0
+    pairs = np.array(found, np.int32).reshape(-1, 2)
+    return pairs[:, 0], pairs[:, 1]
