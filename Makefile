@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 BENCHMARK = $(BIN)/python -m benchmarks
 NEED_DATA = $(or $(DATA),$(error name the folder of data sets: make $@ DATA=DIR))
 
-.PHONY: demo test lint reproduce reproduce-xlink bench bench-speed bench-wide bench-stress bench-xlink
+.PHONY: demo test lint reproduce reproduce-xlink bench bench-speed bench-wide bench-stress bench-xlink bench-spark
 
 demo: $(VENV)/.installed
 	$(BIN)/dhat run sample_data/contacts/records.csv -o out/demo
@@ -35,6 +35,9 @@ bench-wide: $(VENV)/.installed-dev
 
 bench-stress: $(VENV)/.installed-dev
 	$(BENCHMARK).stress $(NEED_DATA) $(ARGS)
+
+bench-spark: $(VENV)/.installed-dev $(VENV)/.installed-spark
+	$(BENCHMARK).spark_bench $(NEED_DATA) $(ARGS)
 
 bench-xlink: $(VENV)/.installed-dev $(VENV)/.installed-ja
 	$(BENCHMARK).xlink_bench $(NEED_DATA) $(ARGS)
