@@ -43,10 +43,10 @@ class Lessons(NamedTuple):
 
     def are_whole(self) -> bool:
         limits = 2 * [spelling.SIZE**3 * spelling.EVENTS] + 2 * [grams.WIDTH] + [1]
-        inside = (
-            ((part >= 0) & (part < top)).all() for part, top in zip(self, limits, strict=True)
+        return len({part.shape for part in self[2:]}) == 1 and all(
+            (part.ndim, part.dtype.kind) == (1, kind) and ((part >= 0) & (part < limit)).all()
+            for part, kind, limit in zip(self, "iiiif", limits, strict=True)
         )
-        return all(inside) and len({part.shape for part in self[2:]}) == 1
 
     def plus(self, other: Lessons) -> Lessons:
         return Lessons(*(np.concatenate(both) for both in zip(self, other, strict=True)))
@@ -84,22 +84,24 @@ class Channels:
 
     def apply(self, lessons: Lessons) -> None:
         self.lessons = lessons
-        self.edit_chances = [spelling.log_chances(edits) for edits in lessons[:2]]
         self.translated = lexicon.translate(self.sides[0].terms, *lessons[2:])
         self.translated_unit = self._unit(self.translated)
         self.translated.data *= self.counted["rarity"][self.translated.indices]
 
     def similarity(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        # These tables take 30 MB, too much to keep for every column of a wide table.
+        chances = [spelling.log_chances(edits) for edits in self.lessons[:2]]
+
         def weighted(batch: slice) -> np.ndarray:
-            found = self.measure(i[batch], j[batch])
+            found = self._measure(i[batch], j[batch], chances)
             return np.sum([WEIGHTS[name] * values for name, values in found.items()], axis=0)
 
         parts = in_parallel(weighted, batches(len(i), 1 << 15), "compare")
         return np.concatenate([np.empty(0, np.float32), *parts])
 
-    def measure(self, i: np.ndarray, j: np.ndarray) -> Arrays:
+    def _measure(self, i: np.ndarray, j: np.ndarray, chances: list[np.ndarray]) -> Arrays:
         left, right = self.sides
-        spelt = [spelling.score(*self._spelt(s, i, j), self.edit_chances[s]) for s in (0, 1)]
+        spelt = [spelling.score(*self._spelt(s, i, j), chances[s]) for s in (0, 1)]
         needed = self.information[0][i], self.information[1][j]
         numbers = np.minimum(np.diff(left.numbers.indptr)[i], np.diff(right.numbers.indptr)[j])
         found = {

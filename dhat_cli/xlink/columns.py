@@ -170,9 +170,11 @@ def _weight(field: Field) -> float:
 
 
 def _variety(side: Side) -> float:
-    """Distinct values; long descriptions and notes count for less than titles and names."""
-    length = np.mean([len(value) for value in side.texts.values])
-    return (side.family == "text") * int(side.texts.filled.sum()) / (1 + length / 200)
+    """Distinct values; single words and long notes count for less than titles and names."""
+    if side.family != "text":
+        return 0.0
+    length = np.diff(side.texts.reading.starts).mean()
+    return int(side.texts.filled.sum()) * min(length, 30) ** 0.25 / (1 + length / 100)
 
 
 def _mark(tables: list[list[Column]], fields: list[Field]) -> None:

@@ -25,6 +25,9 @@ def identify(name: str) -> str:
 @cache
 def load(name: str) -> Any:
     """On a GPU where there is one. Safetensors only: other weight files are pickles."""
+    for weights in Path(name).rglob("pytorch_model.bin"):
+        if not weights.with_name("model.safetensors").exists():
+            raise InputError(f"{weights}: these weights are a pickle; save them as safetensors")
     library = require("sentence_transformers", "neural", "--encoder")
     require("transformers", "neural", "--encoder").logging.disable_progress_bar()
     try:

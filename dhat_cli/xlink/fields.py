@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,15 +22,18 @@ from dhat_cli.xlink.grams import dots, letter_grams
 from dhat_cli.xlink.texts import Texts
 
 SAME_TEXT = 18.0  # about what the channels give two spellings of one name
+OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def tidied(cells: Sequence[str]) -> list[str]:
-    """One form for each character, single spaces, and Western years."""
-    forms = {
-        cell: japanese.western_dates(" ".join(unicodedata.normalize("NFKC", cell).split()))
-        for cell in set(cells)
-    }
-    return [forms[cell].replace("\0", "") for cell in cells]
+    """One form for each character, single spaces, and Western digits and years."""
+    forms = {cell: _tidy(cell) for cell in set(cells)}
+    return [forms[cell] for cell in cells]
+
+
+def _tidy(cell: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").split())
+    return japanese.western_dates(OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text))
 
 
 def tidied_source(source: Source) -> Source:

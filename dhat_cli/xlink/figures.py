@@ -20,9 +20,10 @@ YEARS = re.compile(
     r"(?<![\d.])(1\d{3}|20\d\d)(?:\s*[-–—/~〜]\s*(\d{4}|\d\d?)(?!\d|[-/.]\d)|(s)\b)?"
 )
 LENGTH = r"(\d{1,6}(?:[.,]\d{1,6})?)(?: (\d\d?)[/⁄]([1-9]\d?))? ?(cm|mm|m\b|in|\")?"
-BETWEEN = r"\W{0,3}(?:[x×X*]|横|幅|W\b)\D{0,4}?"
+BETWEEN = r"\W{0,3}(?:[x×X*х]|横|幅|W\b)\D{0,4}?"
 SIDES = re.compile(LENGTH + BETWEEN + LENGTH)
 RESTATED = re.compile(r"\d[\d /⁄.]{0,12}in\.? ?\(([^()x×]{1,12})\)")  # 10 in. (25.4 cm)
+UNIT_WORDS = {"мм": "mm", "毫米": "mm", "ミリ": "mm", "см": "cm", "厘米": "cm", "センチ": "cm"}
 # The roles of dhat's profile that need no language, by what they can be compared with.
 FAMILIES = {
     **dict.fromkeys(("date", "birth date", "years"), "date"),
@@ -60,6 +61,8 @@ def read_span(text: str, day_first: bool = True) -> tuple[float, float]:
 
 def read_size(text: str, decimal: str = ".", unit: str | None = None) -> tuple[float, float]:
     """The shorter and longer side in metres (centimetres unless it says), or a quantity twice."""
+    for word, symbol in UNIT_WORDS.items():
+        text = text.replace(word, symbol)
     sizes = [found.groups() for found in SIDES.finditer(RESTATED.sub(r"\1", text))]
     if not sizes:
         return (read_quantity(text, decimal, unit),) * 2

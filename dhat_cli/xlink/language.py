@@ -64,14 +64,16 @@ def _by_character_forms(letters: Counter[str]) -> str:
 def settle(
     names: Sequence[str], texts: Sequence[Sequence[str]], chosen: str | None, expected: str = ""
 ) -> tuple[list[int], list[Language]]:
-    """The sides in working order, the one not in Latin letters first, and their languages.
+    """The sides in working order, Han characters first and Latin letters last, and their languages.
 
     A chosen language is that of the first. An expected one settles only what is in doubt.
     """
     found = [infer(side) for side in texts]
-    order = sorted((0, 1), key=lambda at: (found[at].script == LATIN, found[at].script))
-    if found[0].script == found[1].script and found[1].share > 2 * found[0].share:
-        order = [1, 0]
+    places = [(side.script != HAN, side.script == LATIN, side.script, side.code) for side in found]
+    order = sorted((0, 1), key=places.__getitem__)
+    first, second = (found[at] for at in order)
+    if first.script == second.script and second.share > 2 * first.share:
+        order.reverse()
     first, second = (found[at] for at in order)
     if chosen:
         code = re.split("[-_]", chosen.lower())[0]

@@ -86,7 +86,7 @@ def _score(
     lessons, codes = Lessons.none(), language.reading_codes(languages)
     if learned and choices.map:
         learned.check_language(choices.map, languages[0])
-        lessons = lessons if learned.method == "paper" else learned.lessons(choices.map)
+        lessons = lessons if learned.method == "paper" else Lessons(**learned.arrays)
     fields = columns.pair_up(sources, tables, order, codes, options)
     notes += [f"{names[at]}: read as {found}" for at, found in zip(order, languages, strict=True)]
     if "zh" in codes and not choices.language:

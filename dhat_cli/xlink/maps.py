@@ -7,6 +7,7 @@ import json
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,13 @@ from typing import Any
 import numpy as np
 
 from dhat_cli.errors import InputError
-from dhat_cli.io.documents import as_json, check_version
+from dhat_cli.io.documents import as_json
 from dhat_cli.xlink.channels import Lessons
 from dhat_cli.xlink.language import Language
 
+# Maps outlive result folders, so they have their own version. It covers the hashes of `grams`,
+# the terms of `texts` and the edits of `spelling`. Every release must open every earlier version.
+VERSION = 1
 DESCRIPTION = "xlink"  # the entry that marks a file as a map
 UNREADABLE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
@@ -41,36 +45,31 @@ class Map:
                 f"train a map on pairs in their language{hint}"
             )
 
-    def lessons(self, path: Path) -> Lessons:
-        if self.method != "auto" or set(self.arrays) != set(Lessons._fields):
-            raise damaged(path)
-        lessons = Lessons(**self.arrays)
-        if not lessons.are_whole():
-            raise damaged(path)
-        return lessons
+    def is_whole(self) -> bool:
+        if self.method == "auto":
+            return Lessons(**self.arrays).are_whole()
+        widths = self.arrays["matrix"].shape
+        return self.method == "paper" and all(
+            set(file) == {"path", "checksum"}
+            if file
+            else self.arrays[f"vectors.{at}"].shape == (len(self.arrays[f"words.{at}"]), width)
+            for at, file, width in zip((0, 1), self.vector_files, widths, strict=True)
+        )
 
 
 def load(path: Path) -> Map:
-    about, arrays = _read(path)
-    check_version(about, path)
-    del about["format_version"]
-    try:
-        return Map(**about, arrays=arrays)
-    except TypeError:
-        raise damaged(path) from None
-
-
-def damaged(path: Path) -> InputError:
-    return InputError(f"{path}: not a map, or a damaged one; make one with `xlink train-map`")
-
-
-def _read(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
-    try:
+    with suppress(*UNREADABLE):
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             arrays = dict(archive)
-        return json.loads(arrays.pop(DESCRIPTION).tobytes()), arrays
-    except UNREADABLE:
-        raise damaged(path) from None
+        about = dict(json.loads(arrays.pop(DESCRIPTION).tobytes()))
+        if (version := about.pop("format_version")) != VERSION:
+            raise InputError(
+                f"{path}: its format version is {version}, but this release reads {VERSION}; "
+                "upgrade dhat, or train the map again"
+            )
+        if (learned := Map(**about, arrays=arrays)).is_whole():
+            return learned
+    raise InputError(f"{path}: not a map, or a damaged one; make one with `xlink train-map`")
 
 
 def check_replaceable(path: Path) -> None:
@@ -87,7 +86,8 @@ def check_replaceable(path: Path) -> None:
 def save(path: Path, learned: Map) -> None:
     """Whole or not at all, and the same bytes for the same map."""
     about = {name: value for name, value in vars(learned).items() if name != "arrays"}
-    entries = {DESCRIPTION: np.frombuffer(as_json(about), np.uint8), **learned.arrays}
+    description = as_json({"format_version": VERSION, **about})
+    entries = {DESCRIPTION: np.frombuffer(description, np.uint8), **learned.arrays}
     check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")

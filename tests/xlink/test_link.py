@@ -103,6 +103,22 @@ def test_align_overrides_and_joins_columns(dhat, refused, write, links):
     assert "LEFT=RIGHT" in refused(*command, "--align", "who")
 
 
+def test_names_lead_and_other_digits_are_read(dhat, write, links):
+    people = [
+        ("محمد عبد الرحمن,القاهرة,٠١٠٠١٢٣٤٥٦٧", "Mohammed Abdul Rahman,Cairo,01001234567"),
+        ("فاطمة الزهراء حسن,دمشق,٠١٢٢٩٨٧٦٥٤٣", "Fatima Zahra Hassan,Damascus,01229876543"),
+        ("خالد بن يوسف,الرياض,٠١١١٥٥٥٢٣٤١", "Khalid bin Yousef,Riyadh,01115552341"),
+        ("عمر الخطيب,بيروت,٠١٥٥٧٧٧٨١٢٣", "Omar Al-Khatib,Beirut,01557778123"),
+        ("ليلى إبراهيم,بغداد,٠١٠٩٣٣٣١٩٨٢", "Layla Ibrahim,Baghdad,01093331982"),
+        ("أحمد منصور,عمان,٠١٢٧٤٤٤٦٠٠١", "Mahmoud Nasser,Tunis,01066612090"),
+    ]
+    write("a.csv", "\n".join(["الاسم,المدينة,الهاتف", *(one for one, _ in people)]))
+    write("b.csv", "\n".join(["name,city,phone", *(other for _, other in people)]))
+    summary = dhat("xlink", "link", "a.csv", "b.csv", "-o", "out").stderr
+    assert "compared: الاسم = name" in summary and "الهاتف = phone" in summary
+    assert links("out") == {(row, row) for row in "12345"}
+
+
 def test_labels_are_obeyed(dhat, linked, prints, write, links, groups):
     (a, x), (b, y), (c, z), (d, w), (e, v) = sorted(links(linked[0]))[:5]
     labels = [[a, x, 0], [b, z, 1], [d, e, 1], [w, v, 0]]
@@ -150,6 +166,16 @@ def test_kanji_never_get_chinese_readings_in_silence(link, refused, write):
     readings = ["Zhongshan", "Nakayama", "Yamada"]
     assert link(["山田", "中山"], readings, "--language", "ja")["中山"] == "Nakayama"
     assert link(["山田", "中山"], readings, "--language", "zh-TW")["中山"] == "Zhongshan"
+    russian = {"Накаяма": "中山", "Ямада": "山田"}
+    write("right.csv", "name\nНакаяма\n")
+    assert "--language ja" in refused("xlink", "link", "right.csv", "left.csv", "-o", "out")
+    assert link([*russian], ["山田", "中山"], "--language", "ja") == russian
+
+
+def test_an_encoder_folder_with_pickled_weights_is_refused(refused, write, tmp_path):
+    (tmp_path / "pytorch_model.bin").touch()
+    table = write("a.csv", "title\nЛондон\n")
+    assert "pickle" in refused("xlink", "link", table, table, "-o", "out", "--encoder", tmp_path)
 
 
 @pytest.mark.parametrize(

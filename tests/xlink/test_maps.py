@@ -34,6 +34,19 @@ def test_a_map_teaches_translations_for_either_order_of_files(train, link):
     assert link(english, russian, "--map", "map.npz") == {v: k for k, v in PHRASES.items()}
 
 
+def test_a_map_of_format_1_still_opens_and_links(link):
+    """Made by `xlink train-map sample_data/prints/train.csv`. Users keep maps: never remake it."""
+    subjects = {
+        "花火": "Fireworks",
+        "茶屋": "Teahouse",
+        "夕立": "Sudden Shower",
+        "渡し舟": "Ferry Boat",
+    }
+    titles = [*subjects], sorted(subjects.values())
+    assert link(*titles, "--language", "ja") != subjects
+    assert link(*titles, "--map", Path(__file__).with_name("map-format-1.npz")) == subjects
+
+
 def test_untidy_pairs_give_the_same_map(train, write):
     train()
     clean = Path("map.npz").read_bytes()
@@ -86,8 +99,11 @@ def test_a_map_that_does_not_fit_is_refused(train, link, refused, write):
     assert "format version is 2" in refused(*LINK, "--map", "later.npz")
     np.savez("pickled.npz", **arrays | {"chances": np.array([{}], object)})
     np.savez("wild.npz", **arrays | {"left_terms": arrays["left_terms"] + 2**21})
+    np.savez("real.npz", **arrays | {"left_edits": arrays["left_edits"] / 2})
+    hollow = arrays["xlink"].tobytes().replace(b'"auto"', b'"paper"')
+    np.savez("hollow.npz", **arrays | {"xlink": np.frombuffer(hollow, np.uint8)})
     write("cut.npz", Path("map.npz").read_bytes()[:300])
-    for name in ("pickled.npz", "wild.npz", "cut.npz", "pairs.csv"):
+    for name in ("pickled.npz", "wild.npz", "real.npz", "hollow.npz", "cut.npz", "pairs.csv"):
         assert "not a map" in refused(*LINK, "--map", name)
 
 

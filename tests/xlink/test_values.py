@@ -20,9 +20,10 @@ from dhat_cli.xlink.texts import Texts
         ("明治二十三年", "1890"),
         ("昭和5年3月1日", "1930-03-01"),
         ("百年の孤独", "百年の孤独"),
+        ("١٩٧١-٠٤-٠٣", "1971-04-03"),
     ],
 )
-def test_era_dates(text, western):
+def test_dates_become_western(text, western):
     assert tidied([text]) == [western]
 
 
@@ -51,6 +52,8 @@ def test_spans_of_years(text, years):
         "Image: 9 x 14 in. (25.4 x 37.8 cm)",
         "縦25.4cm 横37.8cm",
         "25,4 x 37,8",
+        "254 х 378 мм",
+        "37.8×25.4厘米",
     ],
 )
 def test_sizes(text):
@@ -96,8 +99,8 @@ def test_spelling_habits_are_learned_and_carry_over_to_new_words():
     words = ["".join(dice.choices("abdeikmnorst", k=8)) for _ in range(120)]
     left = Texts(words, "")
     right = Texts([word.translate(str.maketrans("kdm", "fzw")) for word in words], "")
-    channels, shares = Channels(left, right), []
+    channels, alike = Channels(left, right), []
     for lessons in (Lessons.none(), channels.learn(left.of_row[:80], right.of_row[:80], 1)):
         channels.apply(lessons)
-        shares.append(channels.measure(left.of_row[80:], right.of_row[80:])["spelt_share"].mean())
-    assert shares[1] > 2 * shares[0]
+        alike.append(channels.similarity(left.of_row[80:], right.of_row[80:]).mean())
+    assert alike[1] > 1.5 * alike[0]
