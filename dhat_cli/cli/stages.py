@@ -47,6 +47,8 @@ def run(
     if spark is not None:
         if keep_stages:
             raise click.UsageError("--keep-stages does not work with --spark")
+        if click.get_current_context().params["jobs"]:
+            raise click.UsageError("--jobs does not work with --spark; use a master like local[4]")
         from dhat_cli.spark import job
 
         return job.run(files, output, options, spark)

@@ -141,13 +141,14 @@ def _read_clusters(folder: Folder) -> tuple[Records, np.ndarray]:
     """For a folder with only the CSV files, such as one that Spark wrote."""
     table = _read_parts(folder, "clusters.csv")
     cluster = _codes(required_column(table, "cluster_id", "clusters.csv"))
-    several = table.column_names[2:3] == ["source"]
+    schema = folder.path / "schema.json"
+    listed = load_json(schema).get("columns", []) if schema.exists() else []
+    order = [column["source"] for column in listed]
+    # A single file may have a column of its own by that name.
+    several = table.column_names[2:3] == ["source"] and len(set(order)) != 1
     sources = table["source"].combine_chunks() if several else pa.repeat("", len(table))
     names = sources.unique().to_pylist() or [""]
-    if several and (folder.path / "schema.json").exists():
-        columns = load_json(folder.path / "schema.json").get("columns", [])
-        order = [column["source"] for column in columns] + names
-        names.sort(key=order.index)
+    names.sort(key=(order + names).index)
     wanted = [find_column(table, name) for name in (folder.manifest.get("id_column") or "id", "id")]
     columns = [*filter(None, wanted)] or [
         table.column_names[min(2 + several, table.num_columns - 1)]

@@ -60,6 +60,11 @@ class Folder:
         path, command = self.path / name, f"dhat {STAGE_OF[name]} {self.path}"
         if STAGE_OF[name] == "profile":
             command = f"dhat profile FILE... -o {self.path}"
+        if not self.has(name) and self.manifest.get("engine") == "spark":
+            raise InputError(
+                f"{self.path} was made on Spark, and only `dhat evaluate` reads such a folder; "
+                "for this, run without --spark"
+            )
         if not self.has(name):
             raise InputError(f"{path} has not been made yet; run `{command}` first")
         if name != "schema.json" and _checksum(path) != self.manifest["files"][name]:

@@ -25,7 +25,9 @@ MOST_PAIRS = 50_000_000
 
 
 class PaperMatcher:
-    profile = staticmethod(profile)
+    @staticmethod
+    def profile(records: Records, options: Options) -> Schema:
+        return profile(records, options)
 
     def __init__(self, records: Records, schema: Schema, options: Options) -> None:
         self.records, self.options, self.notes = records, options, list[str]()

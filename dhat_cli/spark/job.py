@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import io
+import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -78,16 +79,21 @@ def run(paths: Sequence[str], output: str | None, options: Options, master: str)
             )
         if URL.match(output):
             return _run_into_parts(spark, pieces, output, options)
-        with writing(output, "profile", paths) as draft:
+        inputs = [re.sub(r"^file:(//[^/]*)?", "", path) for path in paths]
+        with writing(output, "profile", inputs) as draft:
             draft.check(FILES)
             outcome, guarded = resolve(pieces, options), 0
-            draft.remembered["id_column"] = options.id_column
+            draft.remembered |= _manifest(options)
             for name, content in outcome.documents().items():
                 draft.path(name).write_bytes(content)
             for name in TABLES:
                 with draft.path(f"{name}.csv").open("wb") as file:
                     guarded += _stream(outcome, name, file, options)
         return outcome.notes + guard_note(guarded) + draft.notes
+
+
+def _manifest(options: Options) -> dict[str, Any]:
+    return {"engine": "spark", "id_column": options.id_column}
 
 
 def _parts(outcome: Outcome, name: str, options: Options) -> RDD:
@@ -126,7 +132,7 @@ def _run_into_parts(
             for status in system.listStatus(place):
                 if status.getPath().getName().startswith("part-"):
                     system.rename(status.getPath(), status.getPath().suffix(".csv"))
-        manifest = as_json({"files": {}, "id_column": options.id_column})
+        manifest = as_json({"files": {}} | _manifest(options))
         for name, content in (outcome.documents() | {"dhat.json": manifest}).items():
             file = system.create(draft.suffix(f"/{name}"))
             file.write(content)

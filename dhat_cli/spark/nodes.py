@@ -90,8 +90,9 @@ def count_tokens(nodes: Shards, total: int, schema: Schema) -> Counted:
         yield "cells", as_table(np.arange(width), counts.cells), 0
 
     def add_up(_: int, got: Tables) -> tuple[np.ndarray, np.ndarray]:
-        found = np.bincount(*arrays(got["tokens"]), span).astype(np.int32)
-        return found, np.bincount(*arrays(got["cells"]), width).astype(np.int64)
+        (slot, counts), (field, filled) = arrays(got["tokens"]), arrays(got["cells"])
+        found = np.bincount(slot, counts, span).astype(np.int32)
+        return found, np.bincount(field, filled, width).astype(np.int64)
 
     parts, cells = zip(*nodes.send(count).collect(add_up), strict=True)
     counts = tokens.Counts(np.concatenate(parts)[:slots], cells[0], total)

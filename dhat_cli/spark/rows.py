@@ -47,7 +47,10 @@ def deal_rows(pieces: dict[str, RDD], options: Options, notes: list[str]) -> tup
     """Shards with the table `rows`."""
     from pyspark import StorageLevel
 
-    own = [rdd.map(lambda piece, at=at: (at, piece)) for at, rdd in enumerate(pieces.values())]
+    def marked(file: int, rdd: RDD) -> RDD:
+        return rdd.map(lambda piece: (file, piece))
+
+    own = [marked(*source) for source in enumerate(pieces.values())]
     both = own[0].context.union(own).persist(StorageLevel.DISK_ONLY)
 
     def outline(found: tuple) -> tuple:

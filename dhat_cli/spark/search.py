@@ -118,14 +118,14 @@ def _nearest(
             places.clear()
         for posting in range(starts[span[at]], starts[span[at] + 1]):
             if others[posting] != node[at]:
-                place = places.setdefault(np.int64(others[posting]), len(places))
+                place = places.setdefault(int(others[posting]), len(places))
                 met[place] = posting
                 totals[place] += weights[at]
         if at + 1 == len(walk) or walk[at + 1] != walk[at]:
             scores = totals[: len(places)] / norms[met[: len(places)]]
             for _ in range(min(tops[at], len(places))):
                 best = scores.argmax()
-                found.append((node[at], np.int64(others[met[best]])))
+                found.append((node[at], int(others[met[best]])))
                 scores[best] = -1
             totals[: len(places)] = 0
     pairs = np.array(found, np.int32).reshape(-1, 2)

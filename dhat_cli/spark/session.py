@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 SUBMITTED = "submit"  # as MASTER: whichever one spark-submit was given
+NEEDS_JAVA = (
+    "--spark needs Java 17 or later; install it (on Debian: apt install default-jre-headless), "
+    "or point JAVA_HOME at it"
+)
 
 
 @contextmanager
@@ -28,10 +33,8 @@ def session(master: str) -> Iterator[SparkSession]:
         )
     home = os.environ.get("JAVA_HOME")
     if not shutil.which(os.path.join(home, "bin", "java") if home else "java"):
-        raise InputError(
-            "--spark needs Java 17 or later; install it (on Debian: apt install "
-            "default-jre-headless), or point JAVA_HOME at it"
-        )
+        raise InputError(NEEDS_JAVA)
+    warnings.filterwarnings("ignore", "PySpark .* pandas")  # we give it only Arrow
     from pyspark.sql import SparkSession
 
     running = SparkSession.getActiveSession()
@@ -72,5 +75,7 @@ def plain_errors() -> Iterator[None]:
         text = str(error)
         if ours := re.findall(r"^dhat_cli\.errors\.InputError: (.*)", text, re.MULTILINE):
             raise InputError(ours[-1]) from None
+        if "JAVA_GATEWAY_EXITED" in text:
+            raise InputError(f"Spark did not start; see any message above. {NEEDS_JAVA}") from None
         causes = re.findall(r"\w+(?:Error|Exception): .*", text) or [text.partition("\n")[0]]
         raise InputError(f"Spark failed: {causes[-1][:500]}") from error
