@@ -9,13 +9,16 @@ import numpy as np
 from dhat_cli.featurize import overlap as o
 from dhat_cli.featurize.overlap import Side, look_up, unpack
 from dhat_cli.featurize.texts import Texts
-from dhat_cli.featurize.tokens import Rarity
+from dhat_cli.featurize.tokens import UNSEEN_ROWS, Rarity
 from dhat_cli.kernel import inlined, lean_kernel
 from dhat_cli.kinds.kind import CODE, DATE, DEGREES, PERSON, RATIO, WORDS
-from dhat_cli.kinds.measures import are_kin, nearness, ratio, spelt_alike
+from dhat_cli.kinds.measures import are_kin, nearness, ratio, spelt_alike, swapped
 
 # docs/how-it-works.md says what each one means.
-FIELD_FEATURES = ("agreement", "elsewhere", "difference", "uncontained", "clash", "numbers", "word")
+FIELD_FEATURES = (
+    *("agreement", "elsewhere", "difference", "uncontained", "clash"),
+    *("numbers", "word", "swap"),
+)
 RECORD_FEATURES = (
     *("fields", "contained", "rarest_shared", "code_shared", "code_conflict"),
     *("thin", "unnamed"),
@@ -43,15 +46,24 @@ def _share(sums: np.ndarray, field: int, part: int, whole: int) -> float:
 
 
 @inlined
+def _overlap(a: np.ndarray, b: np.ndarray, field: int) -> float:
+    """The cosine of the words, or a blend with that of the triples if it is higher."""
+    triples = np.sqrt(_share(a, field, o.HERE, o.ALL) * _share(b, field, o.HERE, o.ALL))
+    a_words = _share(a, field, o.WORD_HERE, o.WORD_ALL)
+    words = np.sqrt(a_words * _share(b, field, o.WORD_HERE, o.WORD_ALL))
+    return max(words, (2 * triples + words) / 3)
+
+
+@inlined
 def _nearness(layout: Layout, field: int, a: np.ndarray, b: np.ndarray) -> float:
     """Latitude and longitude are often swapped."""
     column = layout.number_column[field]
     alike = nearness(a[column], b[column])
     for other in range(len(layout.measures)):
-        swapped = layout.number_column[other]
-        if layout.measures[other] == DEGREES and not np.isnan(a[swapped] + b[swapped]):
+        twin = layout.number_column[other]
+        if layout.measures[other] == DEGREES and not np.isnan(a[twin] + b[twin]):
             alike = max(
-                alike, min(nearness(a[column], b[swapped]), nearness(a[swapped], b[column]))
+                alike, min(nearness(a[column], b[twin]), nearness(a[twin], b[column]))
             )
     return alike
 
@@ -71,7 +83,7 @@ def compare(
     measures, numbers, text = layout.measures, texts.numbers, texts.letters
     a_sums, b_sums, a_starts, b_starts = a.sums, b.sums, a.tokens.cell_starts, b.tokens.cell_starts
     letters, unit = a.letters, 1 / table.log_sizes[-1]
-    nameless = True
+    value_unit, nameless = min(unit, 1 / np.log(UNSEEN_ROWS)), True
     for weight in layout.weights:
         nameless &= weight < NAMES
     for pair in range(len(left)):
@@ -92,36 +104,26 @@ def compare(
             if not (has_a and has_b):
                 rarity = a.value_rarity[field] if has_a else b.value_rarity[field]
                 found = max(a_found, b_found) ** 4
-                features[pair, at + 1] = rarity * unit * found
+                features[pair, at + 1] = rarity * value_unit * found
                 named = max(named, found * (layout.weights[field] >= NAMES))
                 continue
 
             measure, column = measures[field], layout.number_column[field]
             x = numbers[left[pair], column] if column >= 0 else np.nan
             y = numbers[right[pair], column] if column >= 0 else np.nan
+            a_span = a_starts[field], a_starts[field + 1] - 1
+            b_span = b_starts[field], b_starts[field + 1] - 1
             equal = a.value[field] == b.value[field]
             alike, moved, contained = 1.0, 0.0, 1.0
             if measure == RATIO and not np.isnan(x + y):
                 alike = contained = ratio(x, y)
             elif measure == DEGREES and not np.isnan(x + y):
-                alike = contained = _nearness(
-                    layout, field, numbers[left[pair]], numbers[right[pair]]
-                )
+                alike = _nearness(layout, field, numbers[left[pair]], numbers[right[pair]])
+                contained = alike
             elif not equal:
-                triples = _share(a_sums, field, o.HERE, o.ALL) * _share(
-                    b_sums, field, o.HERE, o.ALL
-                )
-                words = _share(a_sums, field, o.WORD_HERE, o.WORD_ALL)
-                words = np.sqrt(words * _share(b_sums, field, o.WORD_HERE, o.WORD_ALL))
-                overlap = max(words, (2 * np.sqrt(triples) + words) / 3)
-                spans = (
-                    a_starts[field],
-                    a_starts[field + 1] - 1,
-                    b_starts[field],
-                    b_starts[field + 1] - 1,
-                )
                 kin = column >= 0 and are_kin(x, y, layout.nicknames)
-                alike = spelt_alike(measure, text, *spans, letters, kin, overlap)
+                overlap = _overlap(a_sums, b_sums, field)
+                alike = spelt_alike(measure, text, *a_span, *b_span, letters, kin, overlap)
                 moved = max(0.0, (a_found * b_found) ** 2 - alike)
                 found = max(a_found, b_found) ** (6 if measure == PERSON else 1)
                 contained = alike if measure in (CODE, DATE) else max(alike, found)
@@ -130,24 +132,20 @@ def compare(
 
             rarity = min(a.value_rarity[field], b.value_rarity[field])
             if measure not in (WORDS, RATIO, DEGREES):  # often repeated, a long code is still rare
-                rarity = max(
-                    rarity,
-                    min(
-                        0.4 / unit,
-                        0.3 * (a_starts[field + 1] - a_starts[field] - 2),
-                        0.3 * (b_starts[field + 1] - b_starts[field] - 2),
-                    ),
-                )
-            lack = -unit * (measure == WORDS and not equal)
-            features[pair, at] = rarity * unit * alike * alike
-            features[pair, at + 1] = rarity * unit * moved
+                shorter = min(a_span[1] - a_span[0], b_span[1] - b_span[0])
+                rarity = max(rarity, min(0.4 / unit, 0.3 * (shorter - 1)))
+            features[pair, at] = rarity * value_unit * alike * alike
+            features[pair, at + 1] = rarity * value_unit * moved
             features[pair, at + 2] = alike + moved - 1
             features[pair, at + 3] = contained - 1
             features[pair, at + 4] = min(0.0, max(alike + moved, contained**2) / CLASH_BELOW - 1)
-            for place, lacked in ((5, o.LACKED_NUMBER), (6, o.LACKED_WORD)):
-                features[pair, at + place] = lack * min(
-                    a_sums[field, lacked], b_sums[field, lacked]
-                )
+            number = word = swap = 0.0
+            if measure == WORDS and not equal:
+                number = min(a_sums[field, o.LACKED_NUMBER], b_sums[field, o.LACKED_NUMBER])
+                word = min(a_sums[field, o.LACKED_WORD], b_sums[field, o.LACKED_WORD])
+                swap = 1.0 * (number + word > 0 and swapped(text, *a_span, *b_span))
+            features[pair, at + 5], features[pair, at + 6] = -unit * number, -unit * word
+            features[pair, at + 7] = -swap
             say = (rarity + 2) * layout.weights[field] ** 2
             agreed, compared = agreed + say * (alike + moved), compared + say
             named = max(named, layout.weights[field] >= NAMES)

@@ -135,6 +135,39 @@ def spelt_alike(
     return max(slips_only, overlap * overlap if measure == SPELLING else overlap)
 
 
+@lean_kernel
+def swapped(text: np.ndarray, a: int, a_end: int, b: int, b_end: int) -> bool:
+    """Equal but for a word or two, as neighbours in a catalogue are: `red M6 bolt`, `red M8 bolt`.
+
+    Words that start alike may be an abbreviation or a typo, so they are no swap.
+    """
+    shorter, head, tail = min(a_end - a, b_end - b), 0, 0
+    while head < shorter and text[a + head] == text[b + head]:
+        head += 1
+    while head and text[a + head - 1] != SPACE:
+        head -= 1
+    while tail < shorter - head and text[a_end - tail - 1] == text[b_end - tail - 1]:
+        tail += 1
+    while tail and text[a_end - tail] != SPACE:
+        tail -= 1
+    a_words, a_digits = words_and_digits(text, a + head, a_end - tail)
+    b_words, b_digits = words_and_digits(text, b + head, b_end - tail)
+    if not 0 < head + tail < shorter or a_words != b_words or a_words > 2:
+        return False
+    return a_digits != b_digits if a_digits and b_digits else text[a + head] != text[b + head]
+
+
+@inlined
+def words_and_digits(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """The number of words, and a hash of the digits that is 0 if there are none."""
+    words, digits = 1, 0
+    for at in range(start, end):
+        words += text[at] == SPACE
+        if SPACE < text[at] <= ord("9"):
+            digits = digits * 61 + text[at]
+    return words, digits
+
+
 @inlined
 def ratio(a: float, b: float) -> float:
     """Nothing is left at a factor of two; rounding in another unit costs little."""
@@ -153,4 +186,4 @@ def are_kin(a: float, b: float, nicknames: np.ndarray) -> bool:
     if not (a >= 0 and b >= 0):
         return False
     pair = int(min(a, b)) << 16 | int(max(a, b))
-    return nicknames[min(np.searchsorted(nicknames, pair), len(nicknames) - 1)] == pair
+    return nicknames[np.searchsorted(nicknames[:-1], pair)] == pair

@@ -67,6 +67,10 @@ def detect_full(sample: Sample) -> bool:
     return sample.share(NAME_SHAPE) > 0.7 and (hinted or share_known(sample) > 0.4)
 
 
+def one_word_each(cells: list[str]) -> bool:
+    return sum(cell.isalpha() for cell in cells) > 0.7 * len(cells)
+
+
 def spelt_in_emails(names: list[str], emails: list[str]) -> bool:
     """Names of any language give themselves away before the @. A firm's comes after it."""
     rows = [

@@ -27,6 +27,7 @@ QUANTITY = re.compile(
     rf"({CURRENCY})? ?(-?\d{{1,3}}(?:[ '\u00a0\u202f]\d{{3}})+(?:[.,]\d+)?|-?[.,]?\d[\d.,]{{0,30}})"
     rf"\s?({CURRENCY}|[a-zµ°%\"][a-z/]{{0,7}})?\.?"
 )
+DURATION = r"\d{1,3}(:[0-5]\d){1,2}"
 
 
 def read_number(digits: str, decimal: str) -> float:
@@ -43,6 +44,8 @@ def read_number(digits: str, decimal: str) -> float:
 
 
 def read_quantity(text: str, decimal: str = ".", unit: str | None = None) -> float:
+    if re.fullmatch(DURATION, text):
+        return sum(int(part) * 60.0**at for at, part in enumerate(reversed(text.split(":"))))
     found = QUANTITY.fullmatch(plain_number(text.strip()).lower())
     if not found:
         return math.nan
@@ -51,6 +54,8 @@ def read_quantity(text: str, decimal: str = ".", unit: str | None = None) -> flo
 
 def detect(sample: Sample) -> bool:
     """Bare whole numbers are codes, unless the header says that they measure something."""
+    if sample.share(DURATION) > 0.8:
+        return True
     found = [match for value in sample.values if (match := QUANTITY.fullmatch(value.lower()))]
     measured = sum(
         bool(match[1] or match[3] in UNITS or re.search(r"[.,]\d|\d (?!\d)|[€%]", match[0]))

@@ -7,19 +7,18 @@ from types import ModuleType
 
 import numpy as np
 
-from dhat_cli.featurize.compare import FIELD_FEATURES, PER_FIELD
 from dhat_cli.featurize.texts import Field
 from dhat_cli.match import across, within
 from dhat_cli.match.graph import Graph
+from dhat_cli.match.guards import against_kin, against_series
 from dhat_cli.match.model import Model, probability
-from dhat_cli.match.prior import PERSONAL, about_people, prior_bias, prior_weights
+from dhat_cli.match.prior import about_people, prior_bias, prior_weights
 from dhat_cli.stages import Labels
 
 MOST_TRUST, HALF_TRUST = 0.65, 30  # in the file over the prior, and the examples that earn half
 MOST_PAIRS, MOST_FEATURES = 30_000, 160
 RIDGE = 0.003
 GUARDS = 2  # the last features, against thin evidence: a file without any cannot unlearn them
-VETO = 16.0
 LABEL_VARIANCE = 0.1  # how far an answer may move a weight
 
 
@@ -45,6 +44,7 @@ def fit_among(
     assert graph.features is not None
     weights = prior_weights(fields, graph.features[:: 1 + len(graph.features) // MOST_PAIRS])
     prior = Model.start(weights, prior_bias(fields, nodes), len(graph.starts) - 1)
+    prior = against_series(prior, fields, graph.features[prior.log_odds(graph.features) > 0])
     graph.rescore(prior)
     if not prior.pooled:
         across.settle(graph, core)
@@ -57,7 +57,7 @@ def fit_among(
         prior.pooled = pooled
         believed = way.beliefs(graph)
         graph.rescore(_refit(prior, graph.features, believed, way))
-    graph.rescore(_with_vetoes(graph.model, fields, graph.features, believed > 0.5))
+    graph.rescore(against_kin(graph.model, fields, graph.features[believed > 0.5]))
     way.settle(graph, core)
     graph.model.pooled = pooled
     if len(labelled := graph.labelled):
@@ -115,24 +115,6 @@ def _non_negative(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
         else:
             break
     return np.maximum(solution, 0)
-
-
-def _with_vetoes(
-    model: Model, fields: list[Field], features: np.ndarray, match: np.ndarray
-) -> Model:
-    """Twins, or a father and son, agree on everything but one personal column.
-
-    They are a percent or two of apparent matches. Where such clashes are commoner, yet far from
-    the rule, the column itself is unreliable, and keeps its learned weight.
-    """
-    weights = model.weights.copy()
-    for place, field in enumerate(fields):
-        if field.kind.role in PERSONAL and min(column.coverage for column in field.columns) > 0.5:
-            clash = place * PER_FIELD + FIELD_FEATURES.index("clash")
-            clashes = int((features[match, clash] < -0.5).sum())
-            if clashes < 10 or not 0.02 < clashes / match.sum() < 0.4:
-                weights[clash] = max(weights[clash], VETO)
-    return replace(model, weights=weights)
 
 
 def _taught(model: Model, features: np.ndarray, judged: np.ndarray, answers: np.ndarray) -> Model:

@@ -24,12 +24,12 @@ PEOPLE: dict[str, Weights] = {
     "code": {"agreement": 3, "uncontained": 2, "clash": 0.5},
     "date": {"agreement": 3, "uncontained": 1},
     "category": {"agreement": 4, "difference": 0.5, "clash": 2},
-    "surname": {"agreement": 3, "clash": 3},
+    "surname": {"agreement": 3.5, "clash": 3.5},
     "text": {"agreement": 3, "clash": 3},
     "address": {"agreement": 1},
     "other": {"agreement": 1},
     "every field": {"elsewhere": 3.5},
-    "whole record": {"rarest_shared": 1.7, "code_shared": 0.3, "thin": 6, "unnamed": 3},
+    "whole record": {"rarest_shared": 1.7, "code_shared": 0.3, "thin": 9, "unnamed": 3},
     "bias": {"base": -5, "size": 0.6},
 }
 THINGS: dict[str, Weights] = {
@@ -50,7 +50,7 @@ THINGS: dict[str, Weights] = {
         "code_shared": 2.1,
         "code_conflict": 1.4,
         "fields": 4.9,
-        "thin": 3,
+        "thin": 6,
         "unnamed": 3,
     },
     "bias": {"base": -5, "size": 0},
@@ -73,7 +73,7 @@ def prior_weights(fields: list[Field], features: np.ndarray) -> np.ndarray:
     whole = dict(table["whole record"])
     # A bare list of names has nothing else to go by.
     others = sum(field.kind.role not in (*NAMES, "surname") for field in fields)
-    whole.setdefault("fields", 4 / (1 + others) ** 2)
+    whole.setdefault("fields", 5.5 / (1 + others) ** 3)
     return np.array(weights + [whole.get(name, 0) for name in RECORD_FEATURES])
 
 
@@ -101,7 +101,7 @@ def shares(fields: list[Field], features: np.ndarray) -> np.ndarray:
     roles = np.array([field.kind.role for field in fields])
     filled = np.array([min(column.coverage for column in field.columns) for field in fields]) + 0.2
     votes[roles == "title"] = 1
-    for role in PERSONAL:
+    for role in (*PERSONAL, "surname"):
         votes[roles == role] = filled[roles == role] / filled[roles == role].sum()
     if "given name" in roles:
         votes[roles == "person"] /= 4

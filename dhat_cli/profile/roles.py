@@ -9,7 +9,7 @@ import numpy as np
 
 from dhat_cli.io.records import Source
 from dhat_cli.kinds import KINDS
-from dhat_cli.kinds.person import spelt_in_emails
+from dhat_cli.kinds.person import one_word_each, spelt_in_emails
 from dhat_cli.profile.schema import Column
 
 NAMES = ("given name", "person")
@@ -22,15 +22,19 @@ def header_words(name: str) -> str:
 
 
 def find_names(source: Source, columns: list[Column]) -> None:
-    """Where no column was known for people's names, the e-mail addresses may show one."""
-    emails = [column for column in columns if column.role == "e-mail"]
-    if not emails or any(column.role in NAMES for column in columns):
-        return
+    """Names that only the other columns give away: given names or e-mail addresses."""
+    roles = {column.role for column in columns}
+    texts = [column for column in columns if column.role == "text"]
     rows = source.table.take(np.arange(0, len(source.table), 1 + len(source.table) // 300))
-    addresses = rows[max(emails, key=lambda column: column.coverage).name].to_pylist()
-    for column in columns:
-        if column.role == "text" and spelt_in_emails(rows[column.name].to_pylist(), addresses):
-            _assign([column], "person")
+    if "given name" in roles and "surname" not in roles:
+        single = [column for column in texts if one_word_each(rows[column.name].to_pylist())]
+        _assign(sorted(single, key=lambda column: column.distinct)[-1:], "surname")
+    elif "e-mail" in roles and roles.isdisjoint(NAMES):
+        best = max(columns, key=lambda column: (column.role == "e-mail", column.coverage))
+        addresses = rows[best.name].to_pylist()
+        _assign(
+            [c for c in texts if spelt_in_emails(rows[c.name].to_pylist(), addresses)], "person"
+        )
 
 
 def settle_roles(fields: list[list[Column]]) -> None:
@@ -68,7 +72,7 @@ def _names_its_rows(
     name: list[Column], fields: list[list[Column]], best: list[Column] | None
 ) -> bool:
     """A director or an author is named too, but beside a title that is more prominent."""
-    if min(column.coverage for column in name) < 0.6:
+    if max(column.coverage for column in name) < 0.6:
         return False
     if name is not best and _hinted(best) and re.search(CREDITS, header_words(name[0].name)):
         return False
