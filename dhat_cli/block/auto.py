@@ -55,8 +55,11 @@ def distinct_rows(fingerprints: np.ndarray, starts: np.ndarray) -> Nodes:
         rows.append(first + start)
         of_row.append(inverse + node_starts[-1])
         node_starts.append(node_starts[-1] + len(first))
-    as_rows = (np.concatenate(parts).astype(np.int32) for parts in (rows, of_row))
-    return Nodes(*as_rows, np.array(node_starts))
+    return Nodes(
+        np.concatenate(rows, dtype=np.int32),
+        np.concatenate(of_row, dtype=np.int32),
+        np.array(node_starts),
+    )
 
 
 def keys_for(comparer: Comparer, rows: np.ndarray, nodes: int) -> tuple[np.ndarray, ...]:

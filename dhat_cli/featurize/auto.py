@@ -54,8 +54,8 @@ class Comparer:
         left, right = (np.array(rows, np.int32) for rows in pairs)
         width = len(self.fields) * len(FIELD_FEATURES) + len(RECORD_FEATURES)
         features = np.full((len(left), width), np.nan, np.float32)
-        sides = (new_side(len(self.fields), self.longest) for _ in pairs)
-        compare(self.texts, self.rarity, self.layout, *sides, left, right, features)
+        one, other = (new_side(len(self.fields), self.longest) for _ in pairs)
+        compare(self.texts, self.rarity, self.layout, one, other, left, right, features)
         return features
 
     def weight_of(self, rows: np.ndarray) -> np.ndarray:

@@ -62,9 +62,7 @@ def _nearness(layout: Layout, field: int, a: np.ndarray, b: np.ndarray) -> float
     for other in range(len(layout.measures)):
         twin = layout.number_column[other]
         if layout.measures[other] == DEGREES and not np.isnan(a[twin] + b[twin]):
-            alike = max(
-                alike, min(nearness(a[column], b[twin]), nearness(a[twin], b[column]))
-            )
+            alike = max(alike, min(nearness(a[column], b[twin]), nearness(a[twin], b[column])))
     return alike
 
 

@@ -71,7 +71,11 @@ def encode(records: Records, fields: list[Field]) -> Texts:
 def _encode_source(source: Source, fields: list[Field]) -> list[Texts]:
     rows = source.table.num_rows
     parsed = list(in_parallel(lambda field: _parse(source, field), fields, "read values"))
-    kept = [n for f, (_, n) in zip(fields, parsed, strict=True) if f.kind.measure in WITH_NUMBERS]
+    kept = [
+        np.asarray(numbers)
+        for field, (_, numbers) in zip(fields, parsed, strict=True)
+        if field.kind.measure in WITH_NUMBERS
+    ]
     numbers = np.stack(kept, axis=1) if kept else np.zeros((rows, 0))
     is_code = np.array([field.kind.measure in (CODE, DATE) for field in fields])
     end = pa.scalar(bytes([END]), pa.large_binary())

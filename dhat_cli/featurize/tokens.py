@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def tokenise(texts: Texts, row: int, tokens: Tokens) -> int:
     has_digit = False
     tokens.cell_starts[0] = texts.starts[row]
     for at in range(texts.starts[row], texts.starts[row + 1]):
-        letter = np.int64(text[at])
+        letter: Any = np.int64(text[at])
         if letter > SPACE:
             window = (window << 8 | letter) & 0xFFFFFF
             word, value = word * 257 + letter, value * 257 + letter

@@ -19,7 +19,7 @@ OVERRULING = 4.0  # what it takes to join a row that has found its partner to an
 
 
 def judge(graph: Graph) -> np.ndarray:
-    """Each pair's log-odds in view of its rivals. Pairs within a file can only speak for a merge."""
+    """Each pair's log-odds in view of its rivals. Pairs within a file only speak for merges."""
     model, judged = graph.model, np.full(len(graph.left), -np.inf, np.float32)
     log_odds, partnered = graph.log_odds.copy(), np.zeros(graph.nodes, bool)
     log_odds[graph.labelled] = np.where(graph.answers, 50, -50)

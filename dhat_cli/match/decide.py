@@ -66,7 +66,7 @@ def _sureness(
     own_log_odds: np.ndarray,
     bar: float,
 ) -> np.ndarray:
-    """Per node, the mean log-odds within its cluster; if alone, those against its best candidate."""
+    """Per node, the mean log-odds within its cluster; if alone, those against its best rival."""
     ends, values = np.append(left[inside], right[inside]), np.tile(log_odds[inside], 2)
     pairs, rival = np.bincount(ends, minlength=count), np.full(count, -SUREST, log_odds.dtype)
     for nodes in (left, right):
@@ -108,7 +108,7 @@ def _doubts(
     """The pairs nearest the cut, each record in one at most."""
     distance = np.abs(log_odds - bar)
     near = np.flatnonzero(distance < 5)
-    chosen, seen = [], set[int]()
+    chosen, seen = list[int](), set[int]()
     for pair in near[np.argsort(distance[near], kind="stable")[: 20 * DOUBTS]]:
         if len(chosen) < DOUBTS and not {left[pair], right[pair]} & seen:
             chosen.append(pair)

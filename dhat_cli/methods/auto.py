@@ -92,7 +92,7 @@ class AutoMatcher:
         return decision
 
     def _nodes_apart(self, labels: Labels) -> Nodes:
-        """Identical rows are one node, unless a label or the user's cardinality tells them apart."""
+        """Identical rows are one node, unless a label or --cardinality tells them apart."""
         rows = [labels.left, labels.right]
         starts = self.records.starts
         rows += [

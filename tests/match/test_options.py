@@ -1,6 +1,7 @@
 """Cardinality, the cut, labels, saved models, and tables that are large in one way or another."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -72,7 +73,7 @@ def test_the_threshold_moves_the_cut_and_a_saved_model_repeats_it(
             float(p["score"]) >= threshold for p in read(tmp_path / f"{threshold}/pairs.csv")
         )
     assert found[0] != found[2]
-    for loose, strict in zip(found, found[1:], strict=False):
+    for loose, strict in pairwise(found):
         assert all(any(group <= wider for wider in loose) for group in strict)
     dhat("run", *files, "-o", tmp_path / "again", "--model", tmp_path / "0.5/model.json")
     assert read(tmp_path / "again/pairs.csv") == read(tmp_path / "0.5/pairs.csv")

@@ -14,13 +14,7 @@ def roles(rows, **how):
 @pytest.mark.parametrize("headers", [True, False])
 def test_the_columns_of_people(size, headers):
     found = roles(people(size), columns=MANY, headers=headers)
-    assert found[:5] == [
-        "given name",
-        "surname" if headers else "text",
-        "e-mail",
-        "phone",
-        "address",
-    ]
+    assert found[:5] == ["given name", "surname", "e-mail", "phone", "address"]
     assert found[6:] == ["code", "birth date"]
 
 
