@@ -47,11 +47,16 @@ def conclude(decisions: Shards, rows: Shards, layout: Layout, notes: list[str]) 
 
     def tables(shard: int, got: Tables) -> Mail:
         _, cluster_id, confidence = arrays(got["placed"].sort_by("0"))
-        records = layout.records(got["rows"])
-        yield "clusters", cluster_table(records, cluster_id.astype(np.int64), confidence), shard
+        table = cluster_table(layout.records(got["rows"]), cluster_id.astype(np.int64), confidence)
+        yield "clusters", table, part_of(ranges.of(shard))
         ids = pa.concat_tables([got["rows"].select([0, 1]), got["lent"]]).sort_by("0")
         *ends, score = arrays(got["links"].sort_by([("0", "ascending"), ("1", "ascending")]))
         left, right = (np.searchsorted(ids[0], end) for end in ends)
-        yield "pairs", pair_table(layout.records(ids), left, right, score=rounded(score)), shard
+        table = pair_table(layout.records(ids), left, right, score=rounded(score))
+        yield "pairs", table, part_of(ends[0])
 
-    return ((decisions + rows).send(name) + rows).send(tables)
+    def part_of(items: np.ndarray) -> np.ndarray:
+        """A shard holds a run of each file, and the parts must follow the input's order."""
+        return ranges.file_of(items) * ranges.sizes.shape[1] + ranges.owner(items)
+
+    return ((decisions + rows).send(name) + rows).send(tables, ranges.sizes.size)
