@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import subprocess
 import sys
 from functools import partial
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
+import dhat_cli
 from benchmarks import harness
 from benchmarks.accuracy import run_and_score
 from benchmarks.harness import Cost, DataSet, measure
@@ -129,6 +131,8 @@ def main(
     people = {rows: make_people(rows, seed, output) for rows in sorted(sizes) if rows}
     if not (everything := [*people.values(), *sets]):
         raise click.UsageError("nothing to time: give DATA or --rows")
+    # As pip does for the peers; an editable installation leaves it undone.
+    compileall.compile_dir(Path(dhat_cli.__file__).parent, quiet=1)
     with TemporaryDirectory() as kernels:  # empty, as after an installation
         tools = {"dhat": partial(run_and_score, NUMBA_CACHE_DIR=kernels)}
         for peer, _, venv in (peer.partition("=") for peer in peers if peer != "none"):

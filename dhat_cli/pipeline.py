@@ -27,7 +27,7 @@ from dhat_cli.results.saved import save_outcome, save_profile
 from dhat_cli.results.tables import Outcome
 from dhat_cli.stages import Decision, Labels, Matcher, Pairs
 
-CELLS_PER_BATCH, PAIRS_PER_BATCH = 4_000_000, 32_768
+CELLS_PER_BATCH, PAIRS_PER_BATCH = 1_000_000, 32_768
 # These shape the candidates or the features, so the later stages must go on using them.
 REMEMBERED = ("min_coverage", "features", "vectors")
 RESULT_FILES = ("pairs.csv", "clusters.csv", "model.json", "decision.bin")

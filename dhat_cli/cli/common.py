@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -109,6 +111,9 @@ def reporting(function: Callable[..., Iterable[str] | None]) -> Callable[..., No
 
 
 def _prepare(jobs: int | None, quiet: bool) -> None:
+    # Imports make many objects and no garbage, and searching them is a tenth of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # We spread batches over threads ourselves. BLAS threads would change the order of sums.
     for library in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[library] = "1"

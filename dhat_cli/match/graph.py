@@ -58,7 +58,7 @@ class Graph:
         self.left, self.right = np.append(self.left, left), np.append(self.right, right)
         self.log_odds = np.append(self.log_odds, self.model.log_odds(features))
         if self.features is not None:
-            self.features = np.concatenate([self.features, features])
+            self.features = np.vstack([self.features, features]) if len(self.features) else features
 
     def add(self, numbers: np.ndarray) -> None:
         """Score those of these pairs that are new."""

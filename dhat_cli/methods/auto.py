@@ -59,16 +59,16 @@ class AutoMatcher:
             return known(self.comparer(Pairs(nodes.rows[pairs.left], nodes.rows[pairs.right])))
 
         graph = Graph.empty(nodes.starts, self.exclusive, compare, len(self.names))
-        features, fitted = map(known, features), self.saved
-        if fitted is None and len(left) <= lesson.room(len(self.names)):
-            features = [np.concatenate([graph.features, *features])]
-            order = np.flatnonzero(apart)[np.argsort(pair_numbers(left, right)[apart])]
-            graph.extend(left[order], right[order], features[0][order])
+        features, fitted, room = map(known, features), self.saved, lesson.room(len(self.names))
+        if fitted is None and len(left) <= room:
+            # In the order of the nodes, so that the order of the rows cannot change the model.
+            order, count = np.lexsort((right, left, ~apart)), np.count_nonzero(apart)
+            left, right, apart = left[order], right[order], apart[order]
+            features = [_gathered(features, order, len(self.names))]
+            graph.extend(left[:count], right[:count], features[0][:count])
             fitted = fit(graph, self.fields, np.ones(graph.nodes, bool), labels)
         elif fitted is None:
-            core, chosen = lesson.neighbourhoods(
-                nodes.starts, left, right, lesson.room(len(self.names))
-            )
+            core, chosen = lesson.neighbourhoods(nodes.starts, left, right, room)
             graph.add(pair_numbers(left[chosen & apart], right[chosen & apart]))
             fitted = fit(graph, self.fields, core, labels)
         fitted.obey(self.exclusive)
@@ -107,6 +107,15 @@ class AutoMatcher:
         fingerprints = self.comparer.texts.fingerprints.copy()
         fingerprints[rows_apart[shared]] += rows_apart[shared] + 1
         return distinct_rows(fingerprints, starts)
+
+
+def _gathered(batches: Iterable[np.ndarray], order: np.ndarray, width: int) -> np.ndarray:
+    """The rows of all batches in this order, without a second copy of them."""
+    whole, places, start = np.empty((len(order), width), np.float32), np.argsort(order), 0
+    for batch in batches:
+        whole[places[start : start + len(batch)]] = batch
+        start += len(batch)
+    return whole
 
 
 def explain(
