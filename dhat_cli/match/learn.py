@@ -56,7 +56,9 @@ def fit_among(
         way.settle(graph, core)
         prior.pooled = pooled
         believed = way.beliefs(graph)
-        graph.rescore(_refit(prior, graph.features, believed, way))
+        # The beliefs already allow for rare duplicates; the bias must not do so a second time.
+        caution = min(0.0, graph.model.shifts[0, 0]) if pooled else 0.0
+        graph.rescore(_refit(prior, graph.features, believed, way, caution))
     graph.rescore(against_kin(graph.model, fields, graph.features[believed > 0.5]))
     way.settle(graph, core)
     graph.model.pooled = pooled
@@ -68,7 +70,9 @@ def fit_among(
     return graph.model.rounded()
 
 
-def _refit(prior: Model, features: np.ndarray, believed: np.ndarray, way: ModuleType) -> Model:
+def _refit(
+    prior: Model, features: np.ndarray, believed: np.ndarray, way: ModuleType, shift: float
+) -> Model:
     """Move towards the direction that best separates matches from near misses (a discriminant).
 
     Unlike a classifier fitted to the same beliefs, it learns from clear cases too, so it does
@@ -95,7 +99,7 @@ def _refit(prior: Model, features: np.ndarray, believed: np.ndarray, way: Module
     scores = features @ weights
     level = bias = believed @ (before - scores) / matches  # matches score as before, on average
     for _ in range(8):
-        chances = probability(scores + bias)
+        chances = probability(scores + bias + shift)
         bias -= (chances.sum() - matches) / (chances @ (1 - chances) + 1)
         bias = np.clip(bias, level - way.LEAN, level + way.LEAN)
     return replace(prior, weights=weights, bias=float(bias))

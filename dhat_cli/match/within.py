@@ -63,13 +63,13 @@ def beliefs(graph: Graph) -> np.ndarray:
 
 
 def settle(graph: Graph, core: np.ndarray) -> None:
-    """Move the cut to where merges are fewest, and up if duplicates prove rare."""
+    """Move the cut to where merges are fewest; with no such place, up if duplicates prove rare."""
     graph.model.shifts[0, 0] = 0
     merges = _merges(graph, judge(graph, 2), -2 * VALLEY_REACH)
-    valley = _valley(merges.height)
-    group = cut(graph.nodes, merges, valley)
+    group = cut(graph.nodes, merges, 0.0)
     grouped = (np.bincount(group)[group] > 1)[core]
-    graph.model.shifts[0, 0] = rarity_shift((grouped.sum() + 2) / (len(grouped) + 2)) - valley
+    share = (grouped.sum() + 2) / (len(grouped) + 2)
+    graph.model.shifts[0, 0] = -_valley(merges.height) or rarity_shift(share)
 
 
 def rarity_shift(share: float) -> float:
