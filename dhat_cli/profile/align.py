@@ -16,6 +16,7 @@ from dhat_cli.profile.schema import Column
 WEAKEST, SURE = 0.42, 0.75  # likenesses of counterparts
 JOIN_GAIN = 0.08  # what a further column must add to be joined on
 MOST_JOINED = 5
+FULLER = 0.3  # of several likely counterparts, a well-filled one brings the most evidence
 
 Field = list[Group]  # at most one from each file
 
@@ -61,7 +62,9 @@ def _match_values(groups: list[Group], fields: list[Field]) -> None:
     theirs = heads + list(_joins(heads, groups, alike * np.array(lone)[:, None]))
     own = groups + list(_joins(groups, heads, alike.T))
     alike, taken = likeness(theirs, own), set[Group]()
-    offers = [(theirs[a], own[b], alike[a, b]) for a, b in np.argwhere(alike >= WEAKEST).tolist()]
+    filled = ([group.columns[0].coverage for group in side] for side in (theirs, own))
+    worth = alike + FULLER * np.minimum.outer(*filled)
+    offers = [(theirs[a], own[b], worth[a, b]) for a, b in np.argwhere(alike >= WEAKEST).tolist()]
     for head, group, _ in sorted(offers, key=lambda o: (-o[2], o[0].header, o[1].header)):
         if taken.isdisjoint(head.parts) and taken.isdisjoint(group.parts):
             taken.update(head.parts, group.parts)
