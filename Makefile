@@ -5,7 +5,8 @@ BIN = $(VENV)/bin
 BENCHMARK = $(BIN)/python -m benchmarks
 NEED_DATA = $(or $(DATA),$(error name the folder of data sets: make $@ DATA=DIR))
 
-.PHONY: demo test lint reproduce reproduce-xlink bench bench-speed bench-wide bench-stress bench-xlink bench-spark
+.PHONY: demo test lint reproduce reproduce-xlink bench bench-speed bench-wide \
+	bench-stress bench-parts bench-xlink bench-spark
 
 demo: $(VENV)/.installed
 	$(BIN)/dhat run sample_data/contacts/records.csv -o out/demo
@@ -35,6 +36,9 @@ bench-wide: $(VENV)/.installed-dev
 
 bench-stress: $(VENV)/.installed-dev
 	$(BENCHMARK).stress $(NEED_DATA) $(ARGS)
+
+bench-parts: $(VENV)/.installed-dev
+	$(BENCHMARK).ablation $(NEED_DATA) $(ARGS)
 
 bench-spark: $(VENV)/.installed-dev $(VENV)/.installed-spark
 	$(BENCHMARK).spark_bench $(NEED_DATA) $(ARGS)
