@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 PUNCTUATION = r"[\s[:punct:]\x{a0}–—…]*"
 PLACEHOLDER = (
     rf"(?i)^{PUNCTUATION}(n/a|n\.a\.?|#n/a|\\n|null|nan|nil|none|na|unknown|unk|missing|undefined"
-    r"|tbd|tba|not (available|applicable|known|specified|provided|given)|x{3,}"
+    r"|tbd|tba|not (available|applicable|known|specified|provided|given|stated)|does not apply"
+    r"|x{3,}"
     r"|0{3,}[-0 ()./]*|(9[-() .]*){9,}|(none|no|noemail|na|unknown|test)@\S+"
     rf"|((1900|0001)-01-01|0?1[-/.]0?1[-/.]1900|9999-12-31)([ T][0:.]+)?)?{PUNCTUATION}$"
 )
