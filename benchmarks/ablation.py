@@ -16,6 +16,7 @@ from benchmarks import harness
 from benchmarks.stress import Case, no_duplicates
 from dhat_cli.featurize.auto import Comparer, feature_names
 from dhat_cli.featurize.compare import FIELD_FEATURES, RECORD_FEATURES
+from dhat_cli.match.prior import prior_bias
 from dhat_cli.options import Options
 
 PACKAGE = "dhat_cli.match"
@@ -61,15 +62,19 @@ def figures(cases: list[Case]) -> np.ndarray:
 @click.command()
 @click.argument("data", type=harness.FOLDER)
 @harness.sets_option
-def main(data: Path, names: list[str]) -> None:
+@harness.choices_option("-p", "--part", "parts", choices=PARTS)
+@click.option("--offset", default=0.0, help="Log-odds added to the prior, as if it suited less.")
+def main(data: Path, names: list[str], parts: list[str], offset: float) -> None:
     """Switch off each part of the default method in turn, on the sets in DATA."""
     sets = harness.find_sets(data, names or list(harness.read_targets(data)))
     cases = [Case.read(each, Options()) for each in sets]
+    misjudged = instead("learn.prior_bias", lambda *given: prior_bias(*given) + offset)
+    click.get_current_context().with_resource(misjudged())
     whole = figures(cases)
     rows = [["nothing", fmean(whole[0]), "", fmean(whole[1])]]
-    for part, switched_off in PARTS.items():
+    for part in parts:
         harness.progress(part)
-        with switched_off():
+        with PARTS[part]():
             f1, linked = figures(cases)
         worst = int((change := f1 - whole[0]).argmin())
         rows.append([part, fmean(f1), f"{change[worst]:+.3f} {sets[worst].name}", fmean(linked)])
