@@ -14,6 +14,8 @@ from dhat_cli.featurize.tokens import new_tokens
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Pairs
 
+LOPSIDED = 10  # times the size of another file
+
 
 class Nodes(NamedTuple):
     """Identical rows of a file are one node. Nodes are ordered by content, not by position."""
@@ -41,9 +43,13 @@ class Effort(NamedTuple):
             max(afford(6e5, 5, 20), afford(1e5, 5, 40)),
         )
 
-    def top(self, files: int, own_file: bool) -> int:
-        """The neighbours that a record keeps in one file."""
-        return self.neighbours if files == 1 else 3 if own_file else max(3, self.neighbours // 2)
+    def tops(self, starts: np.ndarray) -> np.ndarray:
+        """The neighbours that a record of each file keeps in each: few in a far smaller one."""
+        sizes = np.diff(starts).clip(1)
+        across = max(3, self.neighbours // 2)
+        tops = np.clip(LOPSIDED * across * sizes // sizes[:, None], 2, across)
+        np.fill_diagonal(tops, self.neighbours if len(sizes) == 1 else 3)
+        return tops
 
 
 def distinct_rows(fingerprints: np.ndarray, starts: np.ndarray) -> Nodes:
@@ -83,9 +89,8 @@ def candidates(comparer: Comparer, nodes: Nodes) -> Pairs:
     files = [range(start, end) for start, end in pairwise(nodes.starts)]
     copies = np.flatnonzero(nodes.rows[nodes.of_row] != np.arange(len(nodes.of_row)))
     found = [pair_numbers(nodes.rows[nodes.of_row[copies]], copies)]
-    for queries in files:
-        for targets in files:
-            top = effort.top(len(files), queries is targets)
+    for queries, tops in zip(files, effort.tops(nodes.starts).tolist(), strict=True):
+        for targets, top in zip(files, tops, strict=True):
             left, right, _ = search(index, queries, targets, top, effort.postings)
             found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
     return distinct_pairs(np.concatenate(found))

@@ -14,6 +14,7 @@ from dhat_cli.match.within import rarity_shift
 NEAR_MISS, ROUNDS, LEAN = -2.5, 1, 0.5  # see `learn`
 FREE_AT = 0.6  # when this share of records are someone's second suitor, nobody competes
 POOLED_AT = 0.25  # of partnered records with a duplicate in their own file, in two files
+FEW_PARTNERS = -1.0  # a shift
 HOPELESS, BEYOND_DOUBT = -12.0, 6.0
 OVERRULING = 4.0  # what it takes to join a row that has found its partner to another of its file
 
@@ -54,7 +55,8 @@ def settle(graph: Graph, core: np.ndarray) -> None:
         for side, (own, other) in enumerate(((a, b), (b, a))):
             keen = probability(log_odds + min(model.shifts[a, b], 2) - 1) * best[side]
             favourite[other, ends[side][keen > 0.5]] = ends[1 - side][keen > 0.5]
-            keen *= core[ends[side]]
+            # Against a small file, few of a large one's own sample are suitors at all.
+            keen *= core[ends[0]] | core[ends[1]]
             second_suitors = keen[~best[1 - side]].sum() / (keen.sum() + 3)
             model.sharing[other, own] = min(1, second_suitors / FREE_AT) ** 3
         model.obey(graph.exclusive)
@@ -64,7 +66,9 @@ def settle(graph: Graph, core: np.ndarray) -> None:
         for a, b, pairs in _file_pairs(graph)
         if a == b
     ]
-    model.pooled = sorted(shares)[-2] > POOLED_AT
+    # Against a small file, few of a huge one have a partner, and its own duplicates teach more.
+    sparse = model.shifts[np.triu_indices(len(shares), 1)].max() < FEW_PARTNERS
+    model.pooled = sorted(shares)[-1 if sparse else -2] > POOLED_AT
     model.obey(graph.exclusive)
 
 

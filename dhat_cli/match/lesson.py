@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 MOST_PAIRS, MOST_CELLS = 150_000, 30_000_000
+HUB = 200  # candidates of one node; a small file against a huge one is all hubs
 
 
 def room(features: int) -> int:
@@ -32,16 +33,17 @@ def first_guess(nodes: int, pairs: int, most: int) -> float:
 def shrink(
     starts: np.ndarray, left: np.ndarray, right: np.ndarray, most: int, wanted: float
 ) -> tuple[np.ndarray, np.ndarray]:
+    hub = np.bincount(left, minlength=starts[-1]) + np.bincount(right, minlength=starts[-1]) > HUB
+    ordinary = ~(hub[left] | hub[right])
     while True:
         core = np.zeros(starts[-1], bool)
         for start, end in pairwise(starts):
             core[start:end][: int(wanted / (len(starts) - 1)) + 1] = True
         near, touching = core.copy(), core[left] | core[right]
-        near[left[touching]] = near[right[touching]] = True
+        near[left[touching & ordinary]] = near[right[touching & ordinary]] = True
         chosen = near[left] | near[right]
-        if chosen.sum() <= most or wanted < 20:
-            # One record may be everybody's neighbour.
-            return core, chosen if chosen.sum() <= most else touching & (
-                np.cumsum(touching) <= most
-            )
+        if chosen.sum() <= most:
+            return core, chosen
+        if wanted < 20:
+            return core, touching & (np.cumsum(touching) <= most)
         wanted *= 0.8 * most / chosen.sum()

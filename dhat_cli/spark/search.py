@@ -70,8 +70,8 @@ def search(nodes: Shards, ranges: Ranges, counted: Counted) -> Shards:
         walk, holders, span = arrays(got["walks"])
         others, norms = (column.combine_chunks() for column in got["spans"].columns)
         weights = (np.log((ranges.total + 10) / holders) ** 2).astype(np.float32)
-        node, within = walk // files, ranges.file_of(walk // files) == walk % files
-        tops = np.where(within, effort.top(files, True), effort.top(files, False))
+        node = walk // files
+        tops = effort.tops(ranges.starts)[ranges.file_of(node), walk % files]
         postings = map(np.array, (others.offsets, others.values, norms.values))
         one, other = _nearest(walk, node, tops, weights, span, *postings)
         left, right = np.minimum(one, other), np.maximum(one, other)

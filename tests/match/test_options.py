@@ -100,3 +100,11 @@ def test_labels_leave_the_other_matches_alone(write):
     labels = write("labels.csv", "left_id,right_id,match\n0,100,0\n")
     found = run(rows + rows[:20], columns=MANY, options=["--labels", labels]).groups
     assert found == copies(20, 100) - {(0, 100)}
+
+
+def test_a_small_file_finds_every_partner_in_one_that_is_only_sampled(monkeypatch):
+    monkeypatch.setattr("dhat_cli.match.lesson.MOST_PAIRS", 3000)
+    rows = people(3000)
+    many = [variant for row in rows[:20] for variant in variants(row, 3)]
+    found = run(rows[:30], many + rows[30:], columns=MANY).groups
+    assert found >= {(at, *range(30 + 3 * at, 33 + 3 * at)) for at in range(20)}
