@@ -22,6 +22,7 @@ LEVELS = np.array([0.3, 0.6, 0.85, 0.97])  # of similarity, in the other fields
 LEVEL_NAMES = ("unlike", "distant", "near", "very near", "same")
 USUAL_IN_MATCHES = np.array([0.04, 0.05, 0.11, 0.2, 0.6])
 USUAL_IN_RIVALS = np.array([0.45, 0.17, 0.13, 0.1, 0.15])
+LEVEL_PAIRS = 100_000  # enough to weigh the levels of a field
 CAUTION = 10.0  # pairs that weigh as much as those beliefs
 CONFIDENT = 1.0  # log-odds of a link that is learned from
 ALL_PARTNERED = 8.0  # the shift of the odds under which nearly every record takes a partner
@@ -147,7 +148,9 @@ def _level_weights(
 
     Rivals, not strangers: prints of one series share artist, date and size, which then say little.
     """
-    rank = candidates.ranks(pairs.left, np.where(won, np.inf, other_evidence))
+    some = pairs.left % (1 + len(won) // LEVEL_PAIRS) == 0
+    alike, won = alike[some], won[some]
+    rank = candidates.ranks(pairs.left[some], np.where(won, np.inf, other_evidence[some]))
     rivals = (rank == 1) | (rank == 2)
     shares = []
     for chosen, usual in ((alike[won], USUAL_IN_MATCHES), (alike[rivals], USUAL_IN_RIVALS)):

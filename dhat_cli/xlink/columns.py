@@ -173,7 +173,7 @@ def _variety(side: Side) -> float:
     """Distinct values; single words and long notes count for less than titles and names."""
     if side.family != "text":
         return 0.0
-    length = np.diff(side.texts.reading.starts).mean()
+    length = side.texts.mean_length
     return int(side.texts.filled.sum()) * min(length, 30) ** 0.25 / (1 + length / 100)
 
 

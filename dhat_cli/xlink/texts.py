@@ -14,7 +14,8 @@ from dhat_cli.xlink.grams import letter_grams, word_grams
 from dhat_cli.xlink.language import romanise
 from dhat_cli.xlink.spelling import Letters
 
-LONGEST = 200  # letters of a cell that count; aligning two texts costs the product of their lengths
+LONGEST = 200  # letters of a cell that count; a longer one is prose
+PROSE_SPELT = 40  # aligning two texts costs the product of their lengths
 UNSPACED = 0x0E00  # from Thai on, most scripts write several words or syllables as one run
 SPELLINGS = (("ph", "f"), ("x", "ks"), ("c(?=[eiy])", "s"), ("c(?!h)", "k"), ("ou", "o"))
 ONE_SOUND = str.maketrans("lvqyw", "rbkiu", " ")
@@ -42,11 +43,19 @@ class Texts:
 
     @cached_property
     def reading(self) -> Letters:
-        return Letters.of(self._readings[0])
+        return self._spelt(self._readings[0])
 
     @cached_property
     def all_readings(self) -> Letters:
-        return Letters.of(self._readings[1])
+        return self._spelt(self._readings[1])
+
+    @property
+    def mean_length(self) -> float:
+        return sum(map(len, self._readings[0])) / len(self.values) + 2
+
+    def _spelt(self, readings: list[str]) -> Letters:
+        both = zip(readings, self.values, strict=True)
+        return Letters.of([r[:PROSE_SPELT] if len(value) > LONGEST else r for r, value in both])
 
     @cached_property
     def sound(self) -> sparse.csr_array:
