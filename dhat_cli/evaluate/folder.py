@@ -104,7 +104,18 @@ def score_decision(
 
 def score_candidates(records: Records, truth: Truth, pairs: Pairs) -> dict[str, float]:
     if len(records.sources) == 2:
-        reached = int(truth.holds(*_across(records, truth, pairs)).sum())
+        # Identical rows are compared once, so a row's true duplicates share its candidates.
+        own = records.source_of[pairs.left] == records.source_of[pairs.right]
+        own &= truth.label[pairs.left] == truth.label[pairs.right]
+        group = metrics.components(len(records), pairs.left[own], pairs.right[own])
+        left, right = _across(records, truth, pairs)
+        found = np.unique(metrics.pair_keys(group[left], group[right])[truth.holds(left, right)])
+        if truth.keys is None:
+            sizes = np.bincount(group)
+            reached = int(np.prod(sizes[np.array(np.divmod(found, 2**32))], axis=0).sum())
+        else:
+            wanted = metrics.pair_keys(*group[np.array(np.divmod(truth.keys, 2**32))])
+            reached = int(np.isin(wanted, found).sum())
         true = truth.pairs_across(records.starts[1])
     else:
         correct = truth.holds(*pairs)

@@ -51,3 +51,11 @@ def test_wrong_truth_is_named(write, refused):
     for truth, cause in [("x,y\na,b\n", "left_id,right_id or"), ("id,cluster\nz,p\n", "id 'z'")]:
         assert cause in refused("evaluate", "out", "--truth", write("truth.csv", truth))
     assert "has not been made" in refused("evaluate", "nowhere", "--truth", "truth.csv")
+
+
+@pytest.mark.parametrize("truth", ["left_id,right_id\n1,a\n1,b\n", "id,cluster\n1,x\na,x\nb,x\n"])
+def test_identical_rows_share_their_candidates(dhat, people, write, scores, truth):
+    header, first = people.read_text().splitlines()[:2]
+    twice = write("twice.csv", f"{header}\na{first[1:]}\nb{first[1:]}\n")
+    dhat("run", people, twice, "-o", "out")
+    assert scores("out", write("truth.csv", truth))["blocking_recall"] == 1
