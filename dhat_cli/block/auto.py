@@ -38,7 +38,7 @@ class Effort(NamedTuple):
             return int(np.clip(total / max(nodes, 1), least, most))
 
         return Effort(
-            afford(1e7, 30, 400),
+            afford(1e7, 30, 1200),
             afford(6e7, 150, 20_000),
             max(afford(6e5, 5, 20), afford(1e5, 5, 40)),
         )

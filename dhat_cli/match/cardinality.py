@@ -5,7 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from dhat_cli.errors import InputError
+from dhat_cli.featurize.texts import Field
 from dhat_cli.io.records import Records
+
+CODED = ("category", "code", "quantity")
+ONLY_CODES = "every column holds a few common values, so different things often look the same"
 
 
 def exclusive_files(cardinality: str, files: int) -> list[bool] | None:
@@ -16,6 +20,14 @@ def exclusive_files(cardinality: str, files: int) -> list[bool] | None:
         raise InputError("--cardinality is about links between files; leave it out for one file")
     first, rest = (side == "one" for side in cardinality.split("-to-"))
     return [first, *[rest] * (files - 1)]
+
+
+def only_codes(fields: list[Field], nodes: int) -> bool:
+    """As in a survey: no column names a row, and all together they hardly single one out."""
+    widest = [max(field.columns, key=lambda column: column.distinct) for field in fields]
+    information = sum(column.coverage * np.log(max(column.distinct, 1)) for column in widest)
+    common = all(column.role in CODED and column.distinct <= nodes / 4 for column in widest)
+    return bool(nodes >= 100 and common and information < 3 * np.log(nodes))
 
 
 def describe(records: Records, cluster: np.ndarray, given: str) -> list[str]:

@@ -38,6 +38,14 @@ class AutoMatcher:
         texts = encode(records, self.fields)
         self.nodes = distinct_rows(texts.fingerprints, records.starts)
         self.comparer = fit_comparer(texts, self.fields, self.nodes.rows)
+        self.vague = not self.exclusive and cardinality.only_codes(
+            self.fields, len(self.nodes.rows)
+        )
+        if self.vague and len(records.sources) > 1:
+            self.exclusive = [True] * len(records.sources)
+        if self.vague:
+            outcome = "each row gets one partner at most" if self.exclusive else "none is matched"
+            self.notes.append(f"warning: {cardinality.ONLY_CODES}; {outcome}")
 
     def block(self) -> Pairs:
         return candidates(self.comparer, self.nodes)
@@ -72,6 +80,8 @@ class AutoMatcher:
             graph.add(pair_numbers(left[chosen & apart], right[chosen & apart]))
             fitted = fit(graph, self.fields, core, labels)
         fitted.obey(self.exclusive)
+        if self.vague and not (self.exclusive or self.saved):
+            fitted.bias = -float(fitted.weights.sum())  # more than any agreement makes up for
 
         log_odds = np.concatenate([np.zeros(0, np.float32), *map(fitted.log_odds, features)])
         own_log_odds = np.full(graph.nodes, np.inf, np.float32)

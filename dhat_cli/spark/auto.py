@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from dhat_cli.block.auto import Nodes, distinct_pairs, pair_numbers
+from dhat_cli.errors import InputError
 from dhat_cli.featurize.auto import Comparer, feature_names, known
 from dhat_cli.featurize.texts import fields_of
 from dhat_cli.io.documents import load_model
-from dhat_cli.match import lesson, model, within
+from dhat_cli.match import cardinality, lesson, model, within
 from dhat_cli.match.decide import bar_of, decide
 from dhat_cli.match.graph import Graph
 from dhat_cli.match.learn import fit_among
@@ -52,6 +53,8 @@ def match(
             load_model(options.model), names, len(layout.sources), str(options.model)
         )
     nodes, ranges = make_nodes(rows, layout, schema)
+    if cardinality.only_codes(fields_of(schema), ranges.total):
+        raise InputError(f"{cardinality.ONLY_CODES}; add a column of names, or run locally")
     counted = count_tokens(nodes, ranges.total, schema)
 
     def pair_up(shard: int, got: Tables) -> Mail:

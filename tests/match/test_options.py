@@ -108,3 +108,13 @@ def test_a_small_file_finds_every_partner_in_one_that_is_only_sampled(monkeypatc
     many = [variant for row in rows[:20] for variant in variants(row, 3)]
     found = run(rows[:30], many + rows[30:], columns=MANY).groups
     assert found >= {(at, *range(30 + 3 * at, 33 + 3 * at)) for at in range(20)}
+
+
+def test_equal_answers_to_a_survey_are_not_duplicates():
+    rng = random.Random(0)
+    sizes = {"sex": 2, "age": 60, "region": 9, "schooling": 5, "job": 4}
+    rows = [{name: rng.randrange(size) + 1 for name, size in sizes.items()} for _ in range(800)]
+    alone, linked = run(rows), run(rows, rows[:400])
+    assert not alone.groups and "none is matched" in alone.summary
+    assert {len(group) for group in linked.groups} == {2}
+    assert len(linked.groups & copies(400, 800)) > 0.95 * len(linked.groups) > 300
