@@ -17,12 +17,28 @@ def checkout(samples, tmp_path, monkeypatch):
     Path("sample_data").symlink_to(samples)
 
 
+def follow(dhat, examples):
+    for line in "".join(examples).splitlines():
+        command, _, output = line.partition(" > ")
+        printed = dhat(*shlex.split(command.removeprefix("dhat "))).stdout
+        if output:
+            Path(output).write_text(printed, "utf-8")
+
+
+def test_the_readme_examples_run(dhat, read):
+    follow(dhat, blocks("../README.md", "sh")[1:])  # the first is `make`
+    assert len({row["cluster_id"] for row in read("clusters.csv")}) < len(read("clusters.csv"))
+    assert read("out/merged.csv") and read("linked/pairs.csv")
+
+
+def test_the_xlink_example_links_the_prints(dhat, scores):
+    follow(dhat, blocks("xlink.md", "sh"))
+    assert scores("out", "sample_data/prints/truth.csv")["f1"] > 0.9
+
+
 def test_the_tutorial_ends_in_a_merged_table(dhat, read):
     Path("labels.csv").write_text(*blocks("tutorial.md", "csv"))
-    for line in "".join(blocks("tutorial.md", "sh")).splitlines():
-        program, *arguments = shlex.split(line)
-        assert program == "dhat"
-        dhat(*arguments)
+    follow(dhat, blocks("tutorial.md", "sh"))
     merged = read("out/merged.csv")
     assert sum(int(row["size"]) for row in merged) == len(read("out/clusters.csv")) > len(merged)
 

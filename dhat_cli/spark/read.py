@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from pyspark import RDD
     from pyspark.sql import DataFrame, SparkSession
 
-WHOLE_FILE_BYTES = 128 * 2**20  # a larger file is split among tasks
+# A larger file is split among tasks. Java copies a whole one several times, in a heap of 1 GB.
+WHOLE_FILE_BYTES = 32 * 2**20
 URL = re.compile(r"[A-Za-z][\w+.-]+:/")
 
 
