@@ -14,7 +14,7 @@ demo: $(VENV)/.installed
 	@echo; echo "The first duplicates in out/demo/clusters.csv:"
 	@$(BIN)/python sample_data/show_duplicates.py out/demo/clusters.csv
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev $(VENV)/.installed-ja
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/.installed-dev

@@ -22,6 +22,7 @@ def reaches_packages():
 NEEDS = {
     "shared": ("the benchmark folder ../shared", SHARED.is_dir),
     "download": ("the network", reaches_packages),
+    "neural": ("the neural extra", lambda: find_spec("sentence_transformers")),
     "browser": ("Chromium", lambda: shutil.which("chromium")),
     "java": ("Java and the spark extra", lambda: shutil.which("java") and find_spec("pyspark")),
 }

@@ -217,6 +217,7 @@ def test_the_generator_writes_the_committed_sample(prints, tmp_path):
 
 
 @pytest.mark.download
+@pytest.mark.neural
 def test_an_encoder_finds_translations(dhat, refused, link, write):
     name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     meanings = {"собака": "dog", "хлеб": "bread", "зима": "winter", "корабль": "ship"}
