@@ -18,6 +18,7 @@ from dhat_cli.io.ids import find_rows
 from dhat_cli.io.pairs import answers, named_ids, pair_rows, required_column
 from dhat_cli.io.read import as_records, find_column, read_table
 from dhat_cli.io.records import Records
+from dhat_cli.match.paper import components
 from dhat_cli.options import Options
 from dhat_cli.results.saved import load_saved
 from dhat_cli.results.summary import reduction_ratio
@@ -81,7 +82,7 @@ def as_truth(records: Records, table: pa.Table, where: str) -> Truth:
     if find_column(table, "match"):
         table = table.filter(answers(table, where)[0])
     left, right = pair_rows(records, table, where)
-    label = metrics.components(len(records), left, right)
+    label = components(len(records), left, right)
     if len(records.sources) != 2:
         return Truth(label, known)
     across = records.source_of[left] != records.source_of[right]
@@ -107,7 +108,7 @@ def score_candidates(records: Records, truth: Truth, pairs: Pairs) -> dict[str, 
         # Identical rows are compared once, so a row's true duplicates share its candidates.
         own = records.source_of[pairs.left] == records.source_of[pairs.right]
         own &= truth.label[pairs.left] == truth.label[pairs.right]
-        group = metrics.components(len(records), pairs.left[own], pairs.right[own])
+        group = components(len(records), pairs.left[own], pairs.right[own])
         left, right = _across(records, truth, pairs)
         found = np.unique(metrics.pair_keys(group[left], group[right])[truth.holds(left, right)])
         if truth.keys is None:
@@ -119,7 +120,7 @@ def score_candidates(records: Records, truth: Truth, pairs: Pairs) -> dict[str, 
         true = truth.pairs_across(records.starts[1])
     else:
         correct = truth.holds(*pairs)
-        groups = metrics.components(len(records), pairs.left[correct], pairs.right[correct])
+        groups = components(len(records), pairs.left[correct], pairs.right[correct])
         reached, true = metrics.pairs_within(groups), metrics.pairs_within(truth.label)
     return {
         "candidate_pairs": len(pairs.left),

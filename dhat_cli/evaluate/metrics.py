@@ -12,14 +12,6 @@ def pair_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
 
 
-def components(count: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """A label per row, shared by the rows that the pairs connect."""
-    from scipy.sparse import coo_array, csgraph
-
-    graph = coo_array((np.ones(len(left), bool), (left, right)), shape=(count, count))
-    return csgraph.connected_components(graph, directed=False)[1]
-
-
 def pairs_within(labels: np.ndarray) -> int:
     sizes = np.unique(labels, return_counts=True)[1]
     return int((sizes * (sizes - 1) // 2).sum())

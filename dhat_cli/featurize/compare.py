@@ -23,7 +23,7 @@ RECORD_FEATURES = (
     *("fields", "contained", "rarest_shared", "code_shared", "code_conflict"),
     *("thin", "unnamed"),
 )
-PER_FIELD, PER_RECORD = len(FIELD_FEATURES), len(RECORD_FEATURES)
+PER_FIELD = len(FIELD_FEATURES)
 CLASH_BELOW = 0.45  # values less alike than this are more than a slip apart
 THIN_BELOW = 0.5  # of a typical record, both in weight and in filled cells
 NAMES = 1.5  # a kind of this weight says which thing a record is about

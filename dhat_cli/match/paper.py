@@ -39,7 +39,7 @@ def mutual_best(pairs: Pairs, scores: np.ndarray, source_of: np.ndarray) -> np.n
 
 
 def components(rows: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Per row, the lowest row that links lead to."""
+    """Per row, the lowest row that links lead to. Unlike `linkage`'s, it needs no compiler."""
     cluster = np.arange(rows, dtype=np.int32)
     while (cluster[left] != cluster[right]).any():
         a, b = cluster[left], cluster[right]
