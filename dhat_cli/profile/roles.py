@@ -25,16 +25,18 @@ def find_names(source: Source, columns: list[Column]) -> None:
     """Names that only the other columns give away: given names or e-mail addresses."""
     roles = {column.role for column in columns}
     texts = [column for column in columns if column.role == "text"]
-    rows = source.table.take(np.arange(0, len(source.table), 1 + len(source.table) // 300))
+    rows = np.arange(0, len(source.table), 1 + len(source.table) // 300)
+
+    def cells(column: Column) -> list[str]:
+        return source.table[column.name].take(rows).to_pylist()
+
     if "given name" in roles and "surname" not in roles:
-        single = [column for column in texts if one_word_each(rows[column.name].to_pylist())]
+        single = [column for column in texts if one_word_each(cells(column))]
         _assign(sorted(single, key=lambda column: column.distinct)[-1:], "surname")
     elif "e-mail" in roles and roles.isdisjoint(NAMES):
         best = max(columns, key=lambda column: (column.role == "e-mail", column.coverage))
-        addresses = rows[best.name].to_pylist()
-        _assign(
-            [c for c in texts if spelt_in_emails(rows[c.name].to_pylist(), addresses)], "person"
-        )
+        addresses = cells(best)
+        _assign([c for c in texts if spelt_in_emails(cells(c), addresses)], "person")
 
 
 def settle_roles(fields: list[list[Column]]) -> None:
