@@ -14,7 +14,7 @@ QUICK_TESTS = tests/cli tests/compare tests/index tests/io tests/kinds tests/pap
 	tests/test_stored_formats.py tests/test_vectors.py
 
 .PHONY: demo demo-newest test test-lowest lint reproduce reproduce-xlink bench bench-speed bench-wide \
-	train bench-unseen bench-stress bench-parts bench-xlink bench-spark
+	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join
 
 demo: $(VENV)/.installed
 	$(BIN)/dhat run sample_data/contacts/records.csv -o out/demo
@@ -54,6 +54,9 @@ bench-unseen: $(VENV)/.installed-dev $(VENV)/.installed-train
 
 bench-speed: $(VENV)/.installed-dev
 	$(BENCHMARK).speed $(DATA) $(ARGS)
+
+bench-join: $(VENV)/.installed-dev $(VENV)/.installed-train
+	$(BENCHMARK).join $(DATA) $(ARGS)
 
 bench-wide: $(VENV)/.installed-dev
 	$(BENCHMARK).wide $(ARGS)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,51 +15,87 @@ import pyarrow as pa
 
 from dhat_cli import pipeline
 from dhat_cli.errors import InputError
+from dhat_cli.frames import Frame, Table, as_given, as_pandas, stacked, taken
 from dhat_cli.io.header import unique_names
 from dhat_cli.io.labels import LabelsFile
-from dhat_cli.io.read import about, as_records, tidy
-from dhat_cli.io.typed import as_text
+from dhat_cli.io.read import as_records
+from dhat_cli.io.records import Records, Source
+from dhat_cli.io.typed import cell_text
 from dhat_cli.options import Options
 from dhat_cli.results.evaluate import as_truth, score_candidates, score_decision
 from dhat_cli.results.explain import describe
-from dhat_cli.results.merge import merged
+from dhat_cli.results.join import side_by_side
+from dhat_cli.results.merge import OURS, Plan, beside_each_row, merged
 from dhat_cli.results.saved import Saved
 from dhat_cli.results.summary import printable
-from dhat_cli.results.tables import Outcome
+from dhat_cli.results.tables import Outcome, shared_columns
 from dhat_cli.stages import Pairs
 
 
 def dedupe(
-    frame: pd.DataFrame, *, options: Options | None = None, labels: pd.DataFrame | None = None
+    frame: Table, *, options: Options | None = None, labels: Table | None = None, **chosen: Any
 ) -> Result:
-    """Find the rows of one data frame that describe the same thing."""
-    return link({"records": frame}, options=options, labels=labels)
+    """Find the rows of one data frame that describe the same thing.
+
+    Any further keyword is a field of `Options`, such as `on="donor"`.
+    """
+    return link({"records": frame}, options=options, labels=labels, **chosen)
 
 
 def link(
-    frames: Sequence[pd.DataFrame] | Mapping[str, pd.DataFrame],
+    frames: Sequence[Table] | Mapping[str, Table],
     *,
     options: Options | None = None,
-    labels: pd.DataFrame | None = None,
+    labels: Table | None = None,
+    **chosen: Any,
 ) -> Result:
     """Link the rows of several data frames. A mapping gives them names."""
-    if isinstance(frames, pd.DataFrame) or not len(frames):
+    if not (isinstance(frames, Sequence | Mapping) and len(frames)):
         raise InputError("link takes a list or a mapping of data frames: link([left, right])")
     if not isinstance(frames, Mapping):
         names = ["left", "right"] if len(frames) == 2 else unique_names(["table"] * len(frames))
         frames = dict(zip(names, frames, strict=True))
-    options, notes = options or Options(), list[str]()
-    tables = {name: _as_table(frame, name, notes) for name, frame in frames.items()}
-    records = as_records(tables, options, notes)
-    known = None if labels is None else LabelsFile(_as_table(labels, "labels"), "labels")
-    return Result(pipeline.resolve(records, options, known), options)
+    options = dataclasses.replace(options or Options(), **chosen)
+    records, given = _read(frames, options)
+    return Result(pipeline.resolve(records, options, _labels(labels)), options, given)
+
+
+def join(
+    frame: Table,
+    reference: Table,
+    *,
+    top: int | None = None,
+    options: Options | None = None,
+    labels: Table | None = None,
+    **chosen: Any,
+) -> pd.DataFrame:
+    """Every row of `frame`, under its own index, with its match from `reference` beside it."""
+    if top is not None and top < 1:
+        raise InputError("top must be 1 or more")
+    options = dataclasses.replace(options or Options(), **chosen)
+    frame = as_pandas(frame, "left")
+    records, (own, theirs) = _read({"left": frame, "right": reference}, options)
+    lines, notes = pipeline.join(records, options, top, _labels(labels))
+    ids = records.sources[1].ids
+    table = side_by_side(own.text, lines, {"match_id": ids}, theirs.text, top is not None)
+    added = table.select(range(own.text.num_columns, table.num_columns - theirs.text.num_columns))
+    columns = [
+        *(taken(values, lines.rows) for _, values in own.cells.items()),
+        taken(_ids(records.sources[1], theirs), lines.partners),
+        *(values for _, values in added.to_pandas().iloc[:, 1:].items()),
+        *(taken(values, lines.partners) for _, values in theirs.cells.items()),
+    ]
+    levels = len(own.cells.columns) - len(frame.columns)  # of a named index
+    joined = _frame(table.column_names[levels:], columns[levels:], own.index[lines.rows])
+    joined.attrs["notes"] = notes
+    return joined
 
 
 class Result:
-    """What a run found. Cells and ids are text, as they would be in a CSV file."""
+    """What a run found. Rows keep the caller's index, and cells their dtypes."""
 
-    def __init__(self, outcome: Outcome, options: Options) -> None:
-        self._outcome, self._options = outcome, options
+    def __init__(self, outcome: Outcome, options: Options, frames: list[Frame]) -> None:
+        self._outcome, self._options, self._frames = outcome, options, frames
         self.schema = outcome.schema
         self.model = outcome.decision.model
         self.notes = outcome.notes
@@ -68,33 +106,60 @@ class Result:
     @cached_property
     def clusters(self) -> pd.DataFrame:
         """The rows in the order given, as in clusters.csv."""
-        return self._outcome.clusters().to_pandas()
+        return self._with_rows(self._outcome.clusters(), [])
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        return self._outcome.pairs().to_pandas()
+        pairs, records = self._outcome.pairs().to_pandas(), self._outcome.records
+        ids = list(map(_ids, records.sources, self._frames))
+        for at, (name, rows) in enumerate(
+            zip(pairs, self._outcome.decision.links[:2], strict=False)
+        ):
+            if len(ids) == 2 and (records.source_of[rows] == at).all():  # each keeps its own dtype
+                pairs[name] = taken(ids[at], rows - records.starts[at])
+            else:
+                pairs[name] = taken(pd.concat(ids), rows)
+        return pairs
 
     @cached_property
     def changes(self) -> pd.DataFrame | None:
         """The clusters that merged or split since `Options.previous`."""
         return None if self._outcome.changes is None else self._outcome.changes.to_pandas()
 
-    def merge(self, *rules: str) -> pd.DataFrame:
+    def merge(self, *rules: str, keep: str | None = None, each_row: bool = False) -> pd.DataFrame:
         """One row per cluster, by the rules of `dhat merge`, such as "email=all"."""
-        outcome = self._outcome
-        return merged(outcome.records, outcome.schema, outcome.cluster_id, rules).to_pandas()
+        outcome, records = self._outcome, self._outcome.records
+        found = merged(records, outcome.schema, outcome.cluster_id, Plan(rules, keep), [])
+        frames = {source.name: f for source, f in zip(records.sources, self._frames, strict=True)}
 
-    def explain(self, first: str | int, second: str | int | None = None) -> str:
+        def typed(name: str) -> pd.Series:
+            cells, rule = found.table[name], found.rules[name]
+            if rule == "sum":
+                return pd.to_numeric(cells.to_pandas())
+            if rule in ("all", "count"):
+                return cells.to_pandas()
+            return as_given(cells, [(frames[s], c.name) for s, c in found.columns[name].items()])
+
+        values = list(map(typed, found.columns))
+        if each_row:
+            values = [taken(own, found.cluster) for own in values]
+            return self._with_rows(beside_each_row(records, found), values)
+        ours = [found.table[name].to_pandas() for name in OURS]
+        return _frame(found.table.column_names, ours + values, pd.RangeIndex(len(found.table)))
+
+    def explain(self, first: object, second: object = None) -> str:
         """Why two records match or not; with one id, that record's cluster."""
         outcome, records = self._outcome, self._outcome.records
         saved = Saved(outcome.decision, outcome.candidates, outcome.labels, outcome.cluster_id)
-        names = [str(name) for name in (first, second) if name is not None]
-        return "\n".join(describe(records, records.some, outcome.schema, saved, names))
+        # A row of `pairs` makes floats of whole ids, since it also holds the score.
+        names = [cell_text(name) for name in (first, second) if name is not None]
+        lines = describe(records, records.some, outcome.schema, saved, names, self._options)
+        return "\n".join(lines)
 
-    def evaluate(self, truth: pd.DataFrame) -> dict[str, float]:
+    def evaluate(self, truth: Table) -> dict[str, float]:
         """The measures of `dhat evaluate`, against left_id,right_id or id,cluster."""
         records, decision = self._outcome.records, self._outcome.decision
-        true = as_truth(records, _as_table(truth, "truth"), "truth")
+        true = as_truth(records, Frame.of(truth, "truth").text, "truth")
         links = Pairs(*decision.links[:2]) if len(records.sources) == 2 else None
         scores = score_decision(records, true, decision.cluster, links)
         candidates = self._outcome.candidates
@@ -104,23 +169,44 @@ class Result:
         """Write the folder that `dhat run -o` writes, for the other commands to work on."""
         pipeline.write_outcome(Path(directory), self._outcome, self._options)
 
+    def _with_rows(self, table: pa.Table, last: list[pd.Series]) -> pd.DataFrame:
+        """A table of our columns, then every input row's, then `last`."""
+        sources = self._outcome.records.sources
+        frames = [
+            frame
+            if source.id_column
+            else frame._replace(cells=frame.cells.assign(id=_ids(source, frame)))
+            for source, frame in zip(sources, self._frames, strict=True)
+        ]
+        cells = [
+            stacked(list(zip(frames, names, strict=True)))
+            for names in shared_columns(sources).values()
+        ]
+        ours = table.columns[: table.num_columns - len(cells) - len(last)]
+        index = frames[0].index.append([frame.index for frame in frames[1:]])
+        return _frame(table.column_names, [c.to_pandas() for c in ours] + cells + last, index)
 
-def _as_table(frame: pd.DataFrame, name: str, notes: list[str] | None = None) -> pa.Table:
-    if not isinstance(frame, pd.DataFrame) or not len(frame.columns):
-        raise InputError(f"{name}: give a pandas data frame with at least one column")
-    if all(frame.index.names) and not set(frame.index.names) & set(frame.columns):
-        frame = frame.reset_index()
-    columns = []
-    for _, series in frame.items():
-        if isinstance(series.dtype, pd.SparseDtype):
-            series = series.sparse.to_dense()
-        try:
-            column = pa.Table.from_pandas(series.to_frame("cells"), preserve_index=False)[0]
-        except (pa.ArrowException, OverflowError):  # mixed types
-            column = pa.array(np.where(series.isna(), "", series.map(str).to_numpy(object)))
-        columns.append(as_text(column))
-    remarks: list[str] = []
-    table = tidy(pa.table(columns, names=list(map(str, frame.columns))), remarks)
-    if notes is not None:
-        notes += about(name, remarks)
-    return table
+
+def _read(frames: Mapping[str, Table], options: Options) -> tuple[Records, list[Frame]]:
+    notes: list[str] = []
+    given = {name: Frame.of(frame, name, notes) for name, frame in frames.items()}
+    records = as_records({name: frame.text for name, frame in given.items()}, options, notes)
+    return records, list(given.values())
+
+
+def _labels(labels: Table | None) -> LabelsFile | None:
+    return None if labels is None else LabelsFile(Frame.of(labels, "labels").text, "labels")
+
+
+def _ids(source: Source, frame: Frame) -> pd.Series:
+    """The id column, or row numbers from 1. Ids that had to be made unique are text."""
+    if source.id_column is None:
+        return pd.Series(np.arange(1, len(frame.index) + 1))
+    is_unique = source.ids.equals(source.table[source.id_column].combine_chunks())
+    return frame.cells[source.id_column] if is_unique else source.ids.to_pandas()
+
+
+def _frame(names: list[str], columns: list[pd.Series], index: pd.Index) -> pd.DataFrame:
+    frame = pd.concat(columns, axis=1, ignore_index=True).set_axis(names, axis=1).set_axis(index)
+    # A named index came in as a column too, and pandas would find its name ambiguous.
+    return frame.rename_axis([None] * index.nlevels) if set(index.names) & set(names) else frame

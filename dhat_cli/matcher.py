@@ -16,6 +16,7 @@ from dhat_cli.index.candidates import (
     candidates,
     distinct_pairs,
     distinct_rows,
+    hashed,
     pair_numbers,
 )
 from dhat_cli.index.texts import Field, encode, fields_of
@@ -28,16 +29,17 @@ from dhat_cli.parallel import one_blas_thread
 from dhat_cli.resolve import cardinality
 from dhat_cli.resolve.decide import decide
 from dhat_cli.resolve.judge import Known, judge
+from dhat_cli.resolve.rules import Rules
 from dhat_cli.schema.columns import Schema
 from dhat_cli.schema.profile import profile
 from dhat_cli.score import sample
+from dhat_cli.score.arithmetic import probability
 from dhat_cli.score.model import Model, fit
 from dhat_cli.score.saved import Files, Saved, as_document, from_document, network_of
 from dhat_cli.stages import Decision, Evidence, Labels, Pairs, Scored
 
 # features.parquet shows these for each field. All of them would make it ten times as large.
 SHOWN = ("equal", "spelling", "aligned_share_low", "aligned_share_high", "value_idf")
-MOST_DECIDING = 5  # columns that the summary names
 
 
 class AutoMatcher:
@@ -46,7 +48,9 @@ class AutoMatcher:
         self.fields, self.files = fields_of(schema), files_of(records)
         self.given = given_model(self.fields, self.files, options, self.notes)
         texts = encode(records, self.fields)
-        self.nodes = distinct_rows(texts.fingerprints, records.starts)
+        self.rules = Rules.of(records, schema, options, self.notes)
+        self.fingerprints = hashed(texts.fingerprints, self.rules.points)
+        self.nodes = distinct_rows(self.fingerprints, records.starts)
         self.comparer = Comparer.fit(texts, self.fields, self.nodes.rows)
 
     @staticmethod
@@ -58,7 +62,8 @@ class AutoMatcher:
         if not self.fields:
             return Pairs(*np.zeros((2, 0), np.int32))
         comparer, effort = self.comparer, Effort.for_size(len(self.nodes.rows))
-        return candidates(comparer.texts, self.fields, comparer.rarity, self.nodes, effort)
+        points = self.rules.points[self.nodes.rows]
+        return candidates(comparer.texts, self.fields, comparer.rarity, self.nodes, effort, points)
 
     def feature_names(self) -> list[str]:
         own = [f"{field.name}.{name}" for field in self.fields for name in SHOWN]
@@ -76,25 +81,41 @@ class AutoMatcher:
     @one_blas_thread()
     def match(self, pairs: Pairs, features: Iterable[np.ndarray], labels: Labels) -> Decision:
         """It compares the pairs itself, which is quicker than reading all their features back."""
-        exclusive = np.array(self.given.exclusive or [False] * len(self.files))
-        nodes = self._nodes_apart(labels, exclusive)
-        known = Known(
-            Labels(nodes.of_row[labels.left], nodes.of_row[labels.right], labels.match), exclusive
-        )
-        pairs = nodes.pairs(Pairs(*map(np.append, pairs, labels[:2])))
-        model = self.given.model
-        scored = Scored(*pairs, np.zeros(len(pairs.left), np.float32))
-        if self.fields and len(nodes.rows):
-            model = model or self.fit(nodes, pairs, known)
-            scored = judge(model, self.comparer, nodes, pairs, known)
+        nodes, known, model, scored = self.judged(pairs, labels)
         decision = decide(scored, nodes, known, self.given.threshold)
         decision.model = as_document(self.given._replace(model=model), self.fields, self.files)
         decision.notes += cardinality.describe(self.records, decision.cluster, self.given.exclusive)
-        decision.notes += deciding_line(model) if model and len(decision.links.left) else []
         decision.arrays = {
             name: np.atleast_1d(v) for name, v in self.comparer.rarity._asdict().items()
         }
         return decision
+
+    def partners(self, labels: Labels) -> tuple[Scored, np.ndarray, dict[str, Any]]:
+        """Of two files: the scored pairs of a node of the first and a row of the second, the node
+        of each row of the first, and the content of model.json."""
+        nodes, known, model, (left, right, log_odds) = self.judged(self.block(), labels)
+        answers = known.answers(Pairs(left, right))
+        kept = (left < nodes.starts[1]) & (right >= nodes.starts[1]) & (answers >= 0)
+        kept &= ~known.forbids(Pairs(left, right), nodes.files)
+        scores = np.where(answers > 0, 1, probability(log_odds.astype(np.float64)))
+        found = Scored(left[kept], nodes.rows[right[kept]], scores[kept])
+        document = as_document(self.given._replace(model=model), self.fields, self.files)
+        return found, nodes.of_row[: self.records.starts[1]], document
+
+    @one_blas_thread()
+    def judged(self, pairs: Pairs, labels: Labels) -> tuple[Nodes, Known, Model | None, Scored]:
+        """The final log-odds of these pairs of rows, as pairs of nodes."""
+        self.rules.check(labels, self.records)
+        exclusive = np.array(self.given.exclusive or [False] * len(self.files))
+        nodes = self._nodes_apart(labels, exclusive)
+        labelled = Labels(nodes.of_row[labels.left], nodes.of_row[labels.right], labels.match)
+        known = Known(labelled, exclusive, self.rules.points[nodes.rows])
+        pairs = nodes.pairs(Pairs(*map(np.append, pairs, labels[:2])))
+        model = self.given.model
+        if not (self.fields and len(nodes.rows)):
+            return nodes, known, model, Scored(*pairs, np.zeros(len(pairs.left), np.float32))
+        model = model or self.fit(nodes, pairs, known)
+        return nodes, known, model, judge(model, self.comparer, nodes, pairs, known)
 
     def fit(self, nodes: Nodes, pairs: Pairs, known: Known) -> Model:
         core, chosen = sample.neighbourhoods(nodes.starts, pairs, sample.room(len(self.fields)))
@@ -113,7 +134,7 @@ class AutoMatcher:
         rows = rows[self.nodes.copies[self.nodes.of_row[rows]] > 1]
         if not len(rows):
             return self.nodes
-        fingerprints = self.comparer.texts.fingerprints.copy()
+        fingerprints = self.fingerprints.copy()
         fingerprints[rows] += rows + 1
         return distinct_rows(fingerprints, self.records.starts)
 
@@ -136,15 +157,6 @@ def given_model(fields: list[Field], files: Files, options: Options, notes: list
     return Saved(
         saved.model, saved.threshold if options.threshold is None else options.cut, exclusive
     )
-
-
-def deciding_line(model: Model) -> list[str]:
-    weights = {
-        name: own["matches"] - min(own["near misses"], 0) for name, own in model.weights.items()
-    }
-    strongest = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_DECIDING]
-    names = [name for name in strongest if weights[name] > weights[strongest[0]] / 5]
-    return [f"decided mostly by: {', '.join(names)}"] if names else []
 
 
 def needs_all_records(document: dict[str, Any]) -> bool:

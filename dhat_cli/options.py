@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 from dhat_cli.errors import InputError
@@ -12,6 +13,7 @@ CHOICES = {
     "cardinality": ("auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"),
     "features": ("syntactic", "semantic", "hybrid"),
 }
+REPEATABLE = ("align", "ignore", "vectors", "on", "same", "within")  # one value stands for a tuple
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,22 @@ class Options:
     min_coverage: float = 0.1
     features: str = "syntactic"
     vectors: tuple[Path, ...] = ()
+
+    # What a match is
+    on: tuple[str, ...] = ()  # each COLUMN or LEFT=RIGHT
+    same: tuple[str, ...] = ()  # likewise
+    within: tuple[str, ...] = ()  # each COLUMN=AMOUNT
+
+    def __post_init__(self) -> None:
+        for name in REPEATABLE:
+            value = getattr(self, name)
+            values = (value,) if isinstance(value, str | PathLike) else tuple(value)
+            object.__setattr__(self, name, tuple(map(Path if name == "vectors" else str, values)))
+
+    @property
+    def alignments(self) -> tuple[str, ...]:
+        """Every LEFT=RIGHT that pairs two columns."""
+        return self.align + tuple(request for request in self.on if "=" in request)
 
     @property
     def cut(self) -> float:

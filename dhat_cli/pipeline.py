@@ -24,17 +24,20 @@ from dhat_cli.options import CHOICES, Options
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.results import previous, summary
 from dhat_cli.results.folds import mark_aligned, mark_edited
+from dhat_cli.results.join import Lines, best_partners
 from dhat_cli.results.memory import MODEL, Memory, load_memory, rescue_labels, save_memory, updated
-from dhat_cli.results.saved import save_outcome, save_profile
+from dhat_cli.results.saved import save_outcome, save_profile, stored_rules
 from dhat_cli.results.tables import Outcome
+from dhat_cli.schema import requests
 from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.stages import Decision, Labels, Matcher, Pairs
 
 CELLS_PER_BATCH, PAIRS_PER_BATCH = 1_000_000, 32_768
 # These shape the candidates or the features, so the later stages must go on using them.
 REMEMBERED = ("min_coverage", "features", "vectors")
+RULES = ("same", "within")
 # These are remembered only where they are not the default, so that a default stays one.
-DECIDING = ("threshold", "cardinality", "theta", "verbatim")
+DECIDING = ("threshold", "cardinality", "theta", "verbatim", *RULES)
 RESULT_FILES = ("pairs.csv", "clusters.csv", "model.json", "decision.bin")
 
 
@@ -55,9 +58,10 @@ def make_schema(records: Records, options: Options) -> Schema:
     options.check()
     if options.schema is None:
         schema = matcher_class(options.method).profile(records, options)
-        mark_aligned(schema, options.align)
+        requests.keep_chosen(options, schema.columns)
+        mark_aligned(schema, options.alignments)
         return schema
-    if options.align or options.ignore:
+    if options.align or options.ignore or options.on:
         raise InputError("--schema already settles the columns; edit it, or leave it out")
     columns = {source.name: source.table.column_names for source in records.sources}
     schema = load_schema(options.schema, columns)
@@ -109,7 +113,7 @@ def resolve(
     decision = matcher.match(pairs, features, memory.labels)
     if keep:
         deque(features, 0)
-    notes += [summary.candidates_line(records, *pairs), *matcher.notes]
+    notes += matcher.notes
     return conclude(records, schema, decision, options, pairs, notes, memory)
 
 
@@ -123,7 +127,8 @@ def conclude(
     memory: Memory | None = None,
 ) -> Outcome:
     """Give the clusters their ids."""
-    notes = [*dict.fromkeys([*notes, *decision.notes]), summary.decision_line(decision)]
+    notes = [*dict.fromkeys([*notes, *decision.notes])]
+    notes += summary.decision_lines(records, schema, decision)
     memory = memory or updated(Memory(), records, options, notes)
     if options.model:
         # A pipe can be read only once, and the decision holds the same weights.
@@ -134,6 +139,25 @@ def conclude(
         lineage, changes = previous.carry_over(decision.cluster, memory.lineage, notes)
         ids, memory = lineage.latest, dataclasses.replace(memory, lineage=lineage)
     return Outcome(records, schema, decision, candidates, memory, ids, notes, changes)
+
+
+def join(
+    records: Records, options: Options, top: int | None, labels: LabelsFile | None = None
+) -> tuple[Lines, list[str]]:
+    """Look each row of the first file up in the second, whose rows are numbered on their own."""
+    from dhat_cli.matcher import AutoMatcher
+
+    notes = summary.read_lines(records)
+    memory = updated(Memory(), records, options, notes, labels)
+    schema = make_schema(records, options)
+    if schema.method != "auto":
+        raise InputError("join works only with the default method")
+    matcher, mine = AutoMatcher(records, schema, options), int(records.starts[1])
+    found, owners, model = matcher.partners(memory.labels)
+    lines = best_partners(found, owners, matcher.given.threshold, top)
+    notes += [*matcher.notes, summary.matched_line(int(lines.is_match.sum()), mine)]
+    notes += summary.trust_lines(records, schema, lines.matches, model)
+    return lines._replace(partners=(lines.partners - mine).clip(-1)), notes
 
 
 def write_outcome(
@@ -148,7 +172,7 @@ def write_outcome(
         _remember(draft, options)
         save_outcome(draft, outcome, options.verbatim, ranking=ranking)
         rescue_labels(draft, outcome.records, outcome.labels, options.previous)
-    return outcome.notes + draft.notes
+    return _summary(outcome, draft)
 
 
 def run(paths: Sequence[str], directory: Path, options: Options, keep_stages: bool) -> list[str]:
@@ -159,7 +183,7 @@ def run(paths: Sequence[str], directory: Path, options: Options, keep_stages: bo
         outcome = resolve(records, options, keep=draft if keep_stages else None)
         save_outcome(draft, outcome, options.verbatim)
         rescue_labels(draft, records, outcome.labels, options.previous)
-    return outcome.notes + draft.notes
+    return _summary(outcome, draft)
 
 
 def profile(paths: Sequence[str], directory: Path, options: Options) -> list[str]:
@@ -202,7 +226,8 @@ def match(directory: Path, given: dict[str, Any], forget: tuple[str, ...] = ()) 
             kept["model"] = folder.file(MODEL, even_if_stale=True)
             options = dataclasses.replace(options, model=kept["model"])
         if kept:
-            flags = (f"--{name} {value}".removesuffix(" True") for name, value in kept.items())
+            each = [(n, v) for n, own in kept.items() for v in (own if n in RULES else [own])]
+            flags = (f"--{name} {value}".removesuffix(" True") for name, value in each)
             notes.append(f"remembered: {' '.join(flags)}; --forget drops them")
         try:
             matcher = make_matcher(records, folder.schema, options)
@@ -210,6 +235,11 @@ def match(directory: Path, given: dict[str, Any], forget: tuple[str, ...] = ()) 
             fix = "use --forget model" if "model" in kept else "leave out --model"
             raise InputError(str(error).replace("leave out --model", fix)) from None
         pairs, features = _compared(folder, matcher)
+        if any(
+            getattr(options, n) != getattr(stored_rules(folder), n) for n in RULES
+        ):  # they shape the search
+            pairs = matcher.block()
+            features = feature_batches(matcher, pairs)
         decision = matcher.match(pairs, features, memory.labels)
         notes += matcher.notes
         outcome = conclude(records, folder.schema, decision, options, pairs, notes, memory)
@@ -219,7 +249,11 @@ def match(directory: Path, given: dict[str, Any], forget: tuple[str, ...] = ()) 
             # In a folder of release 0.1.0, only this file knows about the previous result.
             with suppress(InputError):
                 shutil.copyfile(folder.file("changes.csv"), draft.path("changes.csv"))
-    return outcome.notes + draft.notes
+    return _summary(outcome, draft)
+
+
+def _summary(outcome: Outcome, draft: Draft) -> list[str]:
+    return outcome.notes + draft.notes + summary.next_line(draft.folder.path, outcome.decision)
 
 
 def _compared(folder: Folder, matcher: Matcher) -> tuple[Pairs, Iterator[np.ndarray]]:
@@ -250,9 +284,7 @@ def _options(draft: Draft, given: dict[str, Any], afresh: bool = False) -> Optio
         with suppress(InputError):
             cut = load_json(folder.file("model.json", even_if_stale=True)).get(name, usual)
             deciding = {} if cut == usual else {name: cut}
-    options = Options(
-        **{**earlier, "vectors": tuple(map(Path, earlier["vectors"])), **deciding, **given}
-    )
+    options = Options(**{**earlier, **deciding, **given})
     options.check()
     _remember(draft, options)
     return options

@@ -9,8 +9,10 @@ import click
 from dhat_cli import __version__
 
 COMMANDS = {
-    **dict.fromkeys(("run", "profile", "block", "featurize", "match", "evaluate"), "stages"),
+    "run": "stages",
+    "join": "join",
     **dict.fromkeys(("merge", "explain", "report"), "results"),
+    **dict.fromkeys(("profile", "block", "featurize", "match", "evaluate"), "stages"),
     "xlink": "xlink",
 }
 
@@ -33,7 +35,8 @@ def main() -> None:
     \b
     Example:
       dhat run contacts.csv -o out
-      dhat merge out
+      dhat merge out -o clean.xlsx
+      dhat join orders.csv customers.csv > joined.csv
 
     \b
     Shell completion (or zsh_source, fish_source):

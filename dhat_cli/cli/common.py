@@ -68,6 +68,19 @@ OPTIONS = dict(
         ),
         _option("no_header", "The first row is a record, not column names.", is_flag=True),
         _option("verbatim", "Do not put ' before cells that would run as formulas.", is_flag=True),
+        _option("on", "Match by these columns alone. Repeatable.", metavar="COLUMN", multiple=True),
+        _option(
+            "same",
+            "Rows whose values differ never match. Repeatable.",
+            metavar="COLUMN",
+            multiple=True,
+        ),
+        _option(
+            "within",
+            "Nor those further apart than 5, 10%, 30d or lat,lon=2km. Repeatable.",
+            metavar="COLUMN=AMOUNT",
+            multiple=True,
+        ),
         _option("align", "Compare these columns. Repeatable.", metavar="LEFT=RIGHT", multiple=True),
         _option("ignore", "Leave a column out. Repeatable.", metavar="COLUMN", multiple=True),
         _option("schema", "Use this schema.json instead of profiling.", type=PATH),
@@ -83,6 +96,12 @@ OPTIONS = dict(
     ]
 )
 READING = ("id_column", "encoding", "delimiter", "sheet", "header_row", "no_header")
+MEANING = ("on", "same", "within")
+
+
+def table_option(text: str) -> Decorator:
+    endings = "It ends in .csv, .tsv, .xlsx, .parquet, .jsonl or .ris; - is standard output."
+    return click.option("-o", "--output", type=PATH, metavar="OUT", help=f"{text} {endings}")
 
 
 def with_options(*names: str) -> Decorator:

@@ -6,33 +6,47 @@ from pathlib import Path
 
 import click
 
-from dhat_cli.cli.common import reporting, with_options
+from dhat_cli.cli.common import reporting, table_option, with_options
 from dhat_cli.cli.stages import folder_argument
 
 
 @click.command()
 @folder_argument
+@table_option("The file to write, in place of merged.csv in DIR.")
 @click.option(
     "--rule",
     "rules",
     multiple=True,
     metavar="[COLUMN=]RULE",
-    help="frequent (the default), longest, all, source:FILE or newest:DATE_COLUMN. Repeatable.",
+    help="frequent (the default), longest, all, source:FILE, newest:DATE_COLUMN, sum, min, max or "
+    "count. Repeatable.",
 )
+@click.option(
+    "--keep", metavar="ROW", help="Take one whole row: first, fullest or newest:DATE_COLUMN."
+)
+@click.option("--each-row", is_flag=True, help="Every row, with its cluster's values beside it.")
 @with_options("verbatim")
 @reporting
-def merge(directory: Path, rules: tuple[str, ...], verbatim: bool) -> list[str]:
+def merge(
+    directory: Path,
+    output: Path | None,
+    rules: tuple[str, ...],
+    keep: str | None,
+    each_row: bool,
+    verbatim: bool,
+) -> list[str]:
     """Make one clean row of each cluster.
 
-    Writes merged.csv. A rule without a column holds for all the other columns.
+    A rule without a column holds for all the other columns.
 
     \b
     Example:
       dhat merge out --rule email=all --rule price=source:shop
+      dhat merge out --keep newest:date --rule amount=sum -o donors.xlsx
     """
-    from dhat_cli.results.merge import write_merged
+    from dhat_cli.results.merge import Plan, write_merged
 
-    return write_merged(directory, rules, verbatim)
+    return write_merged(directory, Plan(rules, keep, each_row), output, verbatim)
 
 
 @click.command()

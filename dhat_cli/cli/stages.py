@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from dhat_cli.cli.common import PATH, READING, given, reporting, with_options
+from dhat_cli.cli.common import MEANING, PATH, READING, given, reporting, with_options
 from dhat_cli.options import Options
 
-PROFILING = ("method", *READING, "align", "ignore", "schema", "min_coverage", "features", "vectors")
+PROFILING = (
+    *MEANING,
+    "align",
+    "ignore",
+    *READING,
+    "schema",
+    "method",
+    "min_coverage",
+    "features",
+    "vectors",
+)
 DECIDING = ("threshold", "cardinality", "labels", "model", "previous", "theta", "verbatim")
 PLACE = click.Path(readable=False, allow_dash=True)  # as typed, since it may be a URL for Spark
 files_argument = click.argument("files", nargs=-1, required=True, type=PLACE, metavar="FILE...")
@@ -21,7 +30,9 @@ folder_argument = click.argument("directory", type=PATH, metavar="DIR")
 
 @click.command()
 @files_argument
-@click.option("-o", "--output", type=PLACE, metavar="DIR", help="The folder for the results.")
+@click.option(
+    "-o", "--output", type=PLACE, metavar="OUT", help="A result folder, or a file such as out.xlsx."
+)
 @click.option("--keep-stages", is_flag=True, help="Also write the candidates and their features.")
 @click.option("--spark", metavar="MASTER", help="Run on Apache Spark, such as local[*] or yarn.")
 @with_options(*PROFILING, *DECIDING)
@@ -31,7 +42,8 @@ def run(
 ) -> list[str]:
     """Find duplicates in one file, or link several.
 
-    Without -o, clusters.csv goes to standard output. A FILE of - is standard input.
+    Without a folder, only the table of clusters.csv is written: to the file that -o names, or to
+    standard output. A FILE of - is standard input.
 
     \b
     Example:
@@ -39,12 +51,16 @@ def run(
       dhat run shop.csv supplier.xlsx -o out
     """
     from dhat_cli import pipeline
+    from dhat_cli.io.export import check_output, export, names_a_table
     from dhat_cli.io.read import read_records
-    from dhat_cli.io.write import guard_note, write_csv
+    from dhat_cli.results.summary import next_line
 
     options = Options(**given(values))
     output = None if output == "-" else output
+    table = Path(output) if output and names_a_table(output) else None
     if spark is not None:
+        if table:
+            raise click.UsageError("with --spark, -o takes a folder")
         if keep_stages:
             raise click.UsageError("--keep-stages does not work with --spark")
         if click.get_current_context().params["jobs"]:
@@ -52,13 +68,14 @@ def run(
         from dhat_cli.spark import job
 
         return job.run(files, output, options, spark)
-    if output is not None:
+    if output and not table:
         return pipeline.run(files, Path(output), options, keep_stages)
     if keep_stages:
         raise click.UsageError("--keep-stages needs a folder: add -o DIR")
+    check_output(table, [*files, *options.files()])
     outcome = pipeline.resolve(read_records(files, options), options)
-    guarded = write_csv(outcome.clusters(), sys.stdout.buffer, options.verbatim)
-    return outcome.notes + guard_note(guarded)
+    notes = export(outcome.clusters(), table, options.verbatim)
+    return outcome.notes + notes + next_line(None, outcome.decision)
 
 
 @click.command()
@@ -117,7 +134,7 @@ def featurize(directory: Path, **values: Any) -> list[str]:
 
 @click.command()
 @folder_argument
-@with_options(*DECIDING)
+@with_options("same", "within", *DECIDING)
 @click.option(
     "--forget",
     multiple=True,

@@ -9,7 +9,16 @@ from typing import Any
 import click
 
 from dhat_cli import __version__
-from dhat_cli.cli.common import FRACTION, PATH, READING, Decorator, given, reporting, with_options
+from dhat_cli.cli.common import (
+    FRACTION,
+    MEANING,
+    PATH,
+    READING,
+    Decorator,
+    given,
+    reporting,
+    with_options,
+)
 from dhat_cli.options import Options
 from dhat_cli.xlink.options import THRESHOLD, Choices
 
@@ -97,7 +106,7 @@ def train_map(files: tuple[Path], output: Path, **values: Any) -> list[str]:
     show_default=True,
     help="The lowest probability of a link in pairs.csv.",
 )
-@with_options(*READING, "align", "ignore", "labels", "previous", "verbatim")
+@with_options(*READING, *MEANING, "align", "ignore", "labels", "previous", "verbatim")
 @paper_file("source-vectors", "where the map's vectors are now, for the side that is not English.")
 @paper_file("target-vectors", "the same for the other side.")
 @reporting

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dhat_cli.index.keys import DRAFT, record_keys
-from dhat_cli.index.search import build_index, pack, search
+from dhat_cli.index.search import NO_POINTS, build_index, pack, search
 from dhat_cli.index.texts import Field, Texts
 from dhat_cli.index.tokens import STEPS, Rarity, lexicon, longest_row, new_tokens
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Pairs
 
 LOPSIDED = 10  # times the size of another file
+NEIGHBOURHOOD = 8  # times the distance that a rule allows
 # Relatives share everything else, so keys of two words start from the words in these.
 NAMING = ("given name", "person", "birth date", "date")
 
@@ -111,18 +112,43 @@ def packed_keys(
 
 
 def candidates(
-    texts: Texts, fields: list[Field], rarity: Rarity, nodes: Nodes, effort: Effort
+    texts: Texts,
+    fields: list[Field],
+    rarity: Rarity,
+    nodes: Nodes,
+    effort: Effort,
+    points: np.ndarray = NO_POINTS,
 ) -> Pairs:
     """Pairs of rows: each node's first row with its neighbours', and with its own copies."""
-    index = build_index(*packed_keys(texts, fields, rarity, nodes.rows))
+    packed, norms = packed_keys(texts, fields, rarity, nodes.rows)
+    keyings = [packed]
+    if points.size and len(norms) > effort.postings // 4:
+        # A search reads only so many holders of a key, and those might all be forbidden ones.
+        # So it runs again with keys that only nodes of one neighbourhood share.
+        bits = len(norms).bit_length()
+        salts = hashed(np.zeros(len(norms), np.int64), np.floor(points / NEIGHBOURHOOD))
+        keyings.append(packed ^ (salts >> bits << bits)[packed & (1 << bits) - 1])
     files = [range(start, end) for start, end in pairwise(nodes.starts)]
     copies = np.flatnonzero(nodes.rows[nodes.of_row] != np.arange(len(nodes.of_row)))
     found = [pair_numbers(nodes.rows[nodes.of_row[copies]], copies)]
-    for queries, tops in zip(files, effort.tops(nodes.starts).tolist(), strict=True):
-        for targets, top in zip(files, tops, strict=True):
-            left, right, _ = search(index, queries, targets, top, effort.postings)
-            found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
+    for keys in keyings:
+        index = build_index(keys, norms)
+        for queries, tops in zip(files, effort.tops(nodes.starts).tolist(), strict=True):
+            for targets, top in zip(files, tops, strict=True):
+                left, right, _ = search(index, queries, targets, top, effort.postings, points)
+                found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
     return distinct_pairs(np.concatenate(found))
+
+
+def hashed(fingerprints: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Fingerprints that also tell rows of different points apart."""
+    if not points.size:
+        return fingerprints
+    mixed = fingerprints.view(np.uint64)
+    for bits in np.nan_to_num(points, nan=np.inf).reshape(len(points), -1).view(np.uint64).T:
+        mixed = (mixed ^ bits ^ bits >> 32) * 0x2545F4914F6CDD1D
+        mixed ^= mixed >> 29
+    return (mixed >> 1).view(np.int64)
 
 
 def pair_numbers(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dhat_cli.kernel import kernel, lean_kernel
+from dhat_cli.kernel import inlined, kernel, lean_kernel
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Scored
+
+# By node, rule and axis: two nodes whose points of one rule are more than 1 apart never match.
+# A blank is NaN, which is far from nothing.
+NO_POINTS = np.zeros((0, 0, 3))
+REACH = 1 + 1e-6  # a difference of just the allowed amount must survive rounding
 
 
 class Index(NamedTuple):
@@ -29,7 +34,25 @@ def build_index(packed: np.ndarray, norms: np.ndarray) -> Index:
     return Index(*_invert(packed, len(norms), len(norms).bit_length()), norms)
 
 
-def search(index: Index, queries: range, targets: range, top: int, budget: int) -> Scored:
+@inlined
+def too_far(points: np.ndarray, one: int, other: int) -> bool:
+    found = False
+    for rule in range(points.shape[1]):
+        squares = 0.0
+        for axis in range(points.shape[2]):
+            squares += (points[one, rule, axis] - points[other, rule, axis]) ** 2
+        found |= squares > REACH
+    return found
+
+
+def search(
+    index: Index,
+    queries: range,
+    targets: range,
+    top: int,
+    budget: int,
+    points: np.ndarray = NO_POINTS,
+) -> Scored:
     """For each query node, up to `top` of the target nodes, with their cosines."""
     found = list(
         in_parallel(
@@ -41,6 +64,7 @@ def search(index: Index, queries: range, targets: range, top: int, budget: int) 
                 targets.stop,
                 top,
                 budget,
+                points,
             ),
             batches(len(queries), max(256, 2_000_000 // budget)) or [slice(0, 0)],
             "search",
@@ -89,7 +113,14 @@ def _first_from(postings: np.ndarray, low: int, high: int, node: int) -> int:
 
 @kernel
 def _search(
-    index: Index, first: int, last: int, lowest: int, highest: int, top: int, budget: int
+    index: Index,
+    first: int,
+    last: int,
+    lowest: int,
+    highest: int,
+    top: int,
+    budget: int,
+    points: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     postings, starts, entries, norms = index
     nodes, slots = len(norms), 64
@@ -140,7 +171,8 @@ def _search(
             other = owner[slot]
             score = total[slot] / (norms[node] * norms[other])
             owner[slot], total[slot] = -1, 0
-            if other != node and (kept < top or score > scores[size + top - 1]):
+            is_better = other != node and (kept < top or score > scores[size + top - 1])
+            if is_better and not too_far(points, node, other):
                 place = size + kept
                 while place > size and scores[place - 1] < score:
                     scores[place], right[place] = scores[place - 1], right[place - 1]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.errors import InputError
-from dhat_cli.io import delimited, limits, objects, text, typed
+from dhat_cli.io import delimited, limits, objects, references, text, typed
 from dhat_cli.io.header import SAMPLE_ROWS, check_header, unique_names
 from dhat_cli.io.ids import unique_ids
 from dhat_cli.io.layout import Layout, check_files_named, layout_of, stem
@@ -102,8 +102,8 @@ def about(name: str, remarks: list[str]) -> list[str]:
     ]
 
 
-def tidy(table: pa.Table, notes: list[str]) -> pa.Table:
-    """Name every column, and leave out the rows that are not records."""
+def tidy(table: pa.Table, notes: list[str], every_row: bool = False) -> pa.Table:
+    """Name every column, and leave out the rows that are not records unless told to keep them."""
     if table.num_rows > limits.ROWS or table.num_columns > limits.COLUMNS:
         raise InputError(f"over {limits.ROWS:,} rows or {limits.COLUMNS:,} columns; split it")
     header = table.column_names
@@ -120,7 +120,7 @@ def tidy(table: pa.Table, notes: list[str]) -> pa.Table:
                 f"column {name!r} is over the limit of {limits.CELL_BYTES >> 20} MiB a cell or "
                 "2 GiB in all; shorten or remove it"
             )
-    if len(kept) == 1:  # with its blank rows, so that the result fits beside the column
+    if every_row or len(kept) == 1:  # with its blank rows, so that the result fits beside it
         return table.combine_chunks()
     empty = _rows_equal_to(table, [""] * len(kept))
     if len(empty):
@@ -165,6 +165,10 @@ def _parse(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
         data = text.as_utf8(data, layout.encoding, notes)
         if objects.START.match(data):
             return objects.parse(data, notes)
+        if references.RIS.match(data):
+            return references.parse_ris(data)
+        if references.BIBTEX.match(data):
+            return references.parse_bibtex(data)
         text.refuse_other_formats(data)
         table = delimited.parse(data, layout, notes)
     if layout.header_row is None:

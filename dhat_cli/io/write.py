@@ -27,13 +27,14 @@ FIRST_BYTES = [*range(ord(" ") + 1), *b"-=+@\xc2\xe1\xe2\xe3\xef"]  # of BLANK a
 CELLS_PER_BATCH = 2**19
 
 
-def write_csv(table: pa.Table, file: BinaryIO, verbatim: bool = False) -> int:
+def write_csv(table: pa.Table, file: BinaryIO, verbatim: bool = False, delimiter: str = ",") -> int:
     """Write the table, and count the cells that were guarded against running as formulas."""
     header = pa.table([[name] for name in table.column_names], names=table.column_names)
     size = max(CELLS_PER_BATCH // table.num_columns, 1)
     parts = [header, *(table[rows] for rows in batches(table.num_rows, size))]
     guarded = 0
-    for lines, count in in_parallel(partial(csv_lines, verbatim=verbatim, end="\n"), parts):
+    as_lines = partial(csv_lines, verbatim=verbatim, end="\n", delimiter=delimiter)
+    for lines, count in in_parallel(as_lines, parts):
         file.write(_text(lines))
         guarded += count
     return guarded
@@ -49,7 +50,9 @@ def unguarded(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, f"(^|[:;\r\n])'([\"'{BLANK}]*{SIGN})", r"\1\2")
 
 
-def csv_lines(table: pa.Table, verbatim: bool = False, end: str = "") -> tuple[pa.Array, int]:
+def csv_lines(
+    table: pa.Table, verbatim: bool = False, end: str = "", delimiter: str = ","
+) -> tuple[pa.Array, int]:
     """Each row as a line, and the number of guarded cells."""
     columns, guarded = [], 0
     for column in table.columns:
@@ -60,10 +63,10 @@ def csv_lines(table: pa.Table, verbatim: bool = False, end: str = "") -> tuple[p
             if not verbatim and any(sign in text for sign in b"-=+@\xef"):
                 cells, count = _guard(cells, text)
                 guarded += count
-            if any(special in text for special in b',"\r\n'):
-                cells = _quote(cells)
+            if any(special in text for special in f'{delimiter}"\r\n'.encode()):
+                cells = _quote(cells, delimiter)
         columns.append(cells.cast(pa.large_string()).fill_null(""))
-    comma, newline, nothing = pa.array([",", end, ""], pa.large_string())
+    comma, newline, nothing = pa.array([delimiter, end, ""], pa.large_string())
     columns[-1] = pc.binary_join_element_wise(columns[-1], newline, nothing)
     return pc.binary_join_element_wise(*columns, comma), guarded
 
@@ -103,7 +106,7 @@ def _guard_part(part: re.Match[str]) -> str:
     return "'" + part[0] if re.match(FORMULA, bare) and not re.match(HARMLESS, bare) else part[0]
 
 
-def _quote(cells: pa.Array) -> pa.Array:
-    needed = pc.match_substring_regex(cells, '[,"\r\n]')
+def _quote(cells: pa.Array, delimiter: str) -> pa.Array:
+    needed = pc.match_substring_regex(cells, f'[{delimiter}"\r\n]')
     doubled = pc.replace_substring(cells.filter(needed), '"', '""')
     return pc.replace_with_mask(cells, needed, pc.binary_join_element_wise('"', doubled, '"', ""))

@@ -36,15 +36,19 @@ QUANTITY = re.compile(
 DURATION = r"\d{1,3}(:[0-5]\d){1,2}"
 
 
-def read_number(digits: str, decimal: str) -> float:
+def plain_digits(digits: str, decimal: str) -> str:
     """The column's decimal mark settles only the case of one mark before three digits."""
     marks = re.findall("[.,]", digits)
     if len(marks) > 1:
         decimal = marks[-1] if marks[-1] != marks[0] else ""
     elif marks and not re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", digits):
         decimal = marks[0]
+    return re.sub(rf"[^\d{decimal}-]", "", digits).replace(",", ".")
+
+
+def read_number(digits: str, decimal: str) -> float:
     try:
-        return float(re.sub(rf"[^\d{decimal}-]", "", digits).replace(",", "."))
+        return float(plain_digits(digits, decimal))
     except ValueError:
         return math.nan
 

@@ -17,6 +17,7 @@ from dhat_cli.paper.blocker import Bags, choose_key, overlap_pairs, possible_pai
 from dhat_cli.paper.profile import TEXT_TYPES, TYPES, field_values, profile, quantities
 from dhat_cli.paper.semantic import SEMANTIC, Embedded, WordVectors, fit_vectors, semantic
 from dhat_cli.paper.similarity import Comparison, feature_matrix
+from dhat_cli.resolve.rules import Rules, breaks
 from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
 
@@ -43,6 +44,7 @@ class PaperMatcher:
                 )
         self.values = {field: field_values(records, columns) for field, columns in fields.items()}
         self.texts = {f: v for f, v in self.values.items() if self.columns[f].type in TEXT_TYPES}
+        self.rules = Rules.of(records, schema, options, self.notes)
         self.key: str | None = None  # set by `block`
         self.ranges: dict[str, list[float]] = {}  # of the numeric fields
         self._preparing = Lock()
@@ -50,7 +52,9 @@ class PaperMatcher:
     def block(self) -> Pairs:
         if (key := self.settle_key(self.records.starts)) is None:
             return Pairs(*np.empty((2, 0), np.int32))
-        return overlap_pairs(self.values[key], self.records.starts)
+        pairs = overlap_pairs(self.values[key], self.records.starts)
+        allowed = ~breaks(self.rules.points, *pairs).any(axis=1)
+        return Pairs(pairs.left[allowed], pairs.right[allowed])
 
     def settle_key(self, starts: np.ndarray) -> str | None:
         """The records may be a sample of files with these starts. None if they hold no pair."""
@@ -121,6 +125,7 @@ class PaperMatcher:
         return feature_matrix(comparisons, pairs)
 
     def match(self, pairs: Pairs, features: Iterable[np.ndarray], labels: Labels) -> Decision:
+        self.rules.check(labels, self.records)
         rows, theta = len(self.records), self.options.theta
         batches = [mutmax.score_batch(batch, theta) for batch in features]
         scores = np.concatenate([np.empty((2, 0), np.float32), *batches], axis=1)
@@ -134,7 +139,7 @@ class PaperMatcher:
         best = mutmax.mutual_best(pairs, scores, self.records.source_of)
         scored = Scored(*pairs, scores[0].clip(0, 1))
         links = Scored(*(column[best[unlabelled[best]]] for column in scored))
-        links = mutmax.with_labels(links, labels, rows)
+        links = self.rules.obeyed(mutmax.with_labels(links, labels, rows), labels)
         cluster = mutmax.components(rows, links.left, links.right)
         return Decision(
             links,

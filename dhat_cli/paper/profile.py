@@ -121,13 +121,13 @@ def _paired_columns(records: Records, options: Options) -> list[Column]:
     headers = [
         Column(s.name, name, "", "") for s in records.sources for name in s.table.column_names
     ]
-    for pair in requests.sides(options.align):
+    for pair in requests.sides(options.alignments):
         left, right = (
             fields[_header_key(requests.named(n, headers, "--align")[0].name)] for n in pair
         )
         fields = {key: left if field == right else field for key, field in fields.items()}
-    requests.ignore(options.ignore, headers)
-    ignored = {_header_key(header.name) for header in headers if not header.used}
+    requests.leave_out(options, headers)
+    ignored = {_header_key(header.name) for header in headers if header.reason == "ignored"}
 
     columns = []
     for source in records.sources:

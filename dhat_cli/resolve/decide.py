@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from dhat_cli.index.candidates import Nodes, pair_numbers
-from dhat_cli.resolve.cardinality import one_per_file
 from dhat_cli.resolve.judge import VOTE, Known
-from dhat_cli.resolve.linkage import agglomerate, components, cut
+from dhat_cli.resolve.linkage import agglomerate, components, cut, permitted
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.stages import Decision, Pairs, Scored
 
@@ -26,7 +25,7 @@ def decide(scored: Scored, nodes: Nodes, known: Known, threshold: float) -> Deci
     own_log_odds = np.where(nodes.copies > 1, -SUREST, np.inf).astype(np.float32)
     own_log_odds[left[left == right]] = log_odds[left == right]
     vague = own_log_odds <= bar
-    is_ruled_out = known.exclusive[files[left]] & (files[left] == files[right]) & (answers == 0)
+    is_ruled_out = known.forbids(Pairs(left, right), files) & (answers == 0)
     kept = (left != right) & ~vague[left] & ~vague[right] & ~is_ruled_out
     left, right, log_odds, answers = left[kept], right[kept], log_odds[kept], answers[kept]
 
@@ -35,10 +34,11 @@ def decide(scored: Scored, nodes: Nodes, known: Known, threshold: float) -> Deci
     log_odds[answers != 0] = SUREST * answers[answers != 0]
     group = cut(count, agglomerate(count, left, right, votes, bar), bar)
     linked = (group[left] == group[right]) & (votes > bar)
-    if known.exclusive.any():
-        strengths = np.where(answers > 0, SAME, log_odds)
+    if known.exclusive.any() or known.points.size:
+        strengths = np.where(answers > 0, np.inf, log_odds)
         links = Scored(left[linked], right[linked], strengths[linked])
-        linked[linked] = one_per_file(group, links, files, known.exclusive, SAME)
+        seats = np.where(known.exclusive[files], files, -1)
+        linked[linked] = permitted(links, known.points, seats)
         group = components(count, left[linked], right[linked])
     inside = group[left] == group[right]
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from dhat_cli.compare.comparer import Comparer
 from dhat_cli.index.candidates import Nodes, distinct_pairs, pair_numbers
+from dhat_cli.index.search import NO_POINTS
 from dhat_cli.resolve.linkage import agglomerate, cut, leaf_order
+from dhat_cli.resolve.rules import breaks
 from dhat_cli.score.model import Model
 from dhat_cli.score.rivals import SUREST, Graph
 from dhat_cli.stages import Labels, Pairs, Scored
@@ -25,6 +27,15 @@ class Known(NamedTuple):
 
     labels: Labels  # on pairs of nodes
     exclusive: np.ndarray  # per file: it is free of duplicates
+    points: np.ndarray = NO_POINTS  # per node: see `Rules`
+
+    def forbids(self, pairs: Pairs, files: np.ndarray) -> np.ndarray:
+        """A mark on the pairs of nodes that a rule or the cardinality keeps apart."""
+        forbidden = breaks(self.points, *pairs).sum(axis=1) > 0
+        if self.exclusive.any():
+            own = files[pairs.left]
+            forbidden |= self.exclusive[own] & (own == files[pairs.right])
+        return forbidden
 
     def answers(self, pairs: Pairs) -> np.ndarray:
         """For sorted pairs: 1 if labelled the same, -1 if different, and otherwise 0."""
@@ -37,9 +48,7 @@ class Known(NamedTuple):
     def pins(self, pairs: Pairs, files: np.ndarray) -> np.ndarray:
         """The log-odds that the user's word gives to sorted pairs of nodes, or NaN."""
         pins = np.full(len(pairs.left), np.nan, np.float32)
-        if self.exclusive.any():
-            own = files[pairs.left]
-            pins[self.exclusive[own] & (own == files[pairs.right])] = -SUREST
+        pins[self.forbids(pairs, files)] = -SUREST
         answers = self.answers(pairs)
         pins[answers != 0] = SUREST * answers[answers != 0]
         return pins

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dhat_cli.index.search import too_far
 from dhat_cli.kernel import inlined, kernel
+from dhat_cli.stages import Scored
 
 
 class Merges(NamedTuple):
@@ -37,6 +39,42 @@ def components(nodes: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
     for node in range(nodes):
         parent[node] = parent[parent[node]]
     return parent
+
+
+def permitted(links: Scored, points: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    """A mark on the links to keep, so that no group breaks a rule or has two nodes of one seat.
+
+    A node's seat is its file if that is free of duplicates, and otherwise -1. The strongest links
+    go first, and infinite ones are always kept.
+    """
+    order = np.argsort(-links.score, kind="stable")
+    forced = int(np.isposinf(links.score).sum())
+    left, right = (ends[order].astype(np.int32) for ends in links[:2])
+    kept = np.empty(len(order), bool)
+    kept[order] = _permitted(left, right, forced, points, seats.astype(np.int16))
+    return kept
+
+
+@kernel
+def _permitted(
+    left: np.ndarray, right: np.ndarray, forced: int, points: np.ndarray, seats: np.ndarray
+) -> np.ndarray:
+    parent, kept = np.arange(len(seats)), np.ones(len(left), np.bool_)
+    following = np.arange(len(seats))  # each group's members form a ring
+    for link in range(len(left)):
+        one, other = _root(parent, left[link]), _root(parent, right[link])
+        if one == other:
+            continue
+        ours, theirs, has_more = one, other, link >= forced
+        while has_more and kept[link]:
+            kept[link] = not (0 <= seats[ours] == seats[theirs] or too_far(points, ours, theirs))
+            theirs = following[theirs]
+            ours = following[ours] if theirs == other else ours
+            has_more = ours != one or theirs != other
+        if kept[link]:
+            parent[one] = other
+            following[one], following[other] = following[other], following[one]
+    return kept
 
 
 def cut(nodes: int, merges: Merges, height: float) -> np.ndarray:

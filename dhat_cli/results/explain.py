@@ -12,19 +12,21 @@ from dhat_cli.errors import InputError
 from dhat_cli.io.folder import Folder
 from dhat_cli.io.ids import find_rows, full_ids
 from dhat_cli.io.records import Records
+from dhat_cli.options import Options
 from dhat_cli.results.evidence import Comparison, cells_by_field, compare, in_log_odds
-from dhat_cli.results.saved import Saved, load_saved
+from dhat_cli.results.saved import Saved, load_saved, stored_rules
 from dhat_cli.results.summary import aligned
 from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Pairs
 
 MOST_ROWS, MOST_LINKS = 30, 30
+MOST_CHECKED = 1000  # rows of each cluster, against the rules
 
 
 def explanation(directory: Path, names: Sequence[str]) -> list[str]:
     folder = Folder(directory)
     saved, ids = load_saved(folder), folder.records.ids()
-    return describe(ids, folder.records.some, folder.schema, saved, names)
+    return describe(ids, folder.records.some, folder.schema, saved, names, stored_rules(folder))
 
 
 def describe(
@@ -33,6 +35,7 @@ def describe(
     schema: Schema,
     saved: Saved,
     names: Sequence[str],
+    options: Options,
 ) -> list[str]:
     """Lines about a pair of records, or about the cluster of one."""
     sides = (0, 1) if len(ids.sources) == len(names) == 2 else (None, None)
@@ -53,6 +56,8 @@ def describe(
     first, second = saved.cluster_id[rows]
     if first != second:
         verdict = [f"No match: they are in the clusters {first} and {second}."]
+        if options.same or options.within:
+            verdict += _rules_between(fetch, schema, decision.cluster, rows, options)
     elif link is None:
         verdict = [f"Both are in cluster {first}, linked through other records."]
     else:
@@ -68,6 +73,29 @@ def describe(
             "A column's log-odds are what the pair would lose if that column were blank."
         )
     return [*_table(comparison, in_log_odds(schema)), "", *verdict]
+
+
+def _rules_between(
+    fetch: Callable[[np.ndarray], Records],
+    schema: Schema,
+    cluster: np.ndarray,
+    pair: list[int],
+    options: Options,
+) -> list[str]:
+    """The rules that keep two rows apart, or else their clusters."""
+    from dhat_cli.resolve.rules import Rules
+
+    sides = [np.union1d(np.flatnonzero(cluster == cluster[r])[:MOST_CHECKED], [r]) for r in pair]
+    rows = np.union1d(*sides)
+    records = fetch(rows)
+    rules = Rules.of(records, schema, options, [])
+    if broken := rules.broken(*np.searchsorted(rows, pair)[:, None]):
+        return [f"The rule {name} keeps them apart." for name, _ in broken]
+    return [
+        f"The rule {name} keeps their clusters apart, "
+        f"by {' and '.join(full_ids(records, own).to_pylist())}."
+        for name, own in rules.broken(*(np.searchsorted(rows, side) for side in sides))
+    ]
 
 
 def _value(pairs: Sequence[np.ndarray] | None, left: int, right: int) -> float | None:

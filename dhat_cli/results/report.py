@@ -50,7 +50,7 @@ def _content(folder: Folder) -> dict[str, Any]:
     ]
     return {
         "title": ", ".join(source.name for source in ids.sources),
-        "summary": summary.decision_line(decision),
+        "summary": summary.duplicates_line(len(decision.cluster), *_counts(decision.cluster)),
         "profile": summary.profile_rows(schema),
         "weights": decision.model.get("weights", {}),
         "threshold": decision.model.get("threshold"),
@@ -96,3 +96,8 @@ def _pairs(folder: Folder, saved: Saved, ids: Records) -> list[dict[str, Any]]:
 
 def _short(cell: str) -> str:
     return cell if len(cell) <= LONGEST_CELL else cell[:LONGEST_CELL] + "…"
+
+
+def _counts(cluster: np.ndarray) -> tuple[int, int, int]:
+    sizes = np.bincount(cluster)
+    return int(np.count_nonzero(sizes)), int(np.count_nonzero(sizes > 1)), sizes.max(initial=0)

@@ -15,6 +15,7 @@ from dhat_cli.io.documents import as_json, load_json
 from dhat_cli.io.folder import Draft, Folder
 from dhat_cli.io.records import Records
 from dhat_cli.io.write import guard_note, write_csv
+from dhat_cli.options import Options
 from dhat_cli.parallel import in_parallel
 from dhat_cli.results.folds import pairings
 from dhat_cli.results.memory import save_memory
@@ -87,6 +88,12 @@ def _save_decision(draft: Draft, outcome: Outcome) -> None:
     for group, members in groups.items():
         arrays |= {f"{group}.{name}": array for name, array in members.items()}
     stored.write_arrays(draft.path("decision.bin"), arrays)
+
+
+def stored_rules(folder: Folder) -> Options:
+    """The --same and --within that the folder's result obeys."""
+    deciding = folder.manifest.get("deciding", {})
+    return Options(same=deciding.get("same", ()), within=deciding.get("within", ()))
 
 
 def load_saved(folder: Folder) -> Saved:

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import re
+import shlex
 import unicodedata
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from dhat_cli.io.ids import full_ids
+from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
+from dhat_cli.parallel import settings
+from dhat_cli.results.reading import reading_lines
 from dhat_cli.schema.columns import Schema
-from dhat_cli.stages import Decision
+from dhat_cli.stages import Decision, Scored
+
+SURE = 0.9  # the lowest score of a match that counts as sure
+MOST_NAMED = 5  # columns or files in one line
 
 
 def read_lines(records: Records) -> list[str]:
     sizes = [
-        f"{source.name}: {len(source.ids):,} rows, {source.table.num_columns:,} columns"
+        f"{source.name}: {counted(len(source.ids), 'row')}, "
+        f"{counted(source.table.num_columns, 'column')}"
         for source in records.sources
     ]
     return [*records.notes, *sizes]
@@ -51,18 +62,109 @@ def candidates_line(records: Records, left: np.ndarray, right: np.ndarray) -> st
     return f"{len(left):,} candidate pairs, reduction ratio {ratio:.6f}"
 
 
-def decision_line(decision: Decision) -> str:
-    sizes = np.bincount(decision.cluster)
-    clusters, several = int(np.count_nonzero(sizes)), int(np.count_nonzero(sizes > 1))
-    links, rows = len(decision.links.left), len(decision.cluster)
-    return clusters_line(links, rows, clusters, several, sizes.max(initial=0))
+def decision_lines(records: Records, schema: Schema, decision: Decision) -> list[str]:
+    cluster, sizes = decision.cluster, np.bincount(decision.cluster)
+    clusters = int(np.count_nonzero(sizes))
+    if len(records.sources) == 1:
+        several, largest = int(np.count_nonzero(sizes > 1)), sizes.max(initial=0)
+        lines = [duplicates_line(len(cluster), clusters, several, largest)]
+    else:
+        lines = []
+        for source, own in zip(
+            records.sources, np.split(cluster, records.starts[1:-1]), strict=True
+        ):
+            if len(lines) < MOST_NAMED:
+                matched = int(np.count_nonzero(np.bincount(own)[own] < sizes[own]))
+                lines.append(f"{source.name}: {matched_line(matched, len(own))}")
+        lines.append(f"a merge leaves {counted(clusters, 'row')} of {len(cluster):,}")
+    trust = trust_lines(records, schema, decision.links, decision.model)
+    return lines + trust + reading_lines(records, schema, cluster)
 
 
-def clusters_line(links: int, rows: int, clusters: int, several: int, largest: int) -> str:
-    return (
-        f"{links:,} matched pairs; {rows:,} rows form {clusters:,} clusters, "
-        f"{several:,} of them with several rows (largest: {largest:,})"
-    )
+def duplicates_line(rows: int, clusters: int, several: int, largest: int) -> str:
+    line = f"{rows - clusters:,} of {counted(rows, 'row')} "
+    line += "is a duplicate" if rows - clusters == 1 else "are duplicates"
+    return line + f", in {counted(several, 'cluster')} (largest: {largest:,} rows)" * (several > 0)
+
+
+def matched_line(matched: int, rows: int) -> str:
+    return f"{matched:,} of your {counted(rows, 'row')} matched"
+
+
+def trust_lines(
+    records: Records, schema: Schema, links: Scored, model: dict[str, Any]
+) -> list[str]:
+    """How sure the matches are and what they rest on. A terminal also gets three of them."""
+    lines = paired_line(schema) if len(records.sources) > 1 else []
+    if not len(links.score):
+        return lines
+    if model.get("method") == "paper":  # its scores are shares of a vote, and no probabilities
+        lines.append(counted(len(links.score), "matched pair"))
+    else:
+        sure = int(np.count_nonzero(links.score >= SURE))
+        lines.append(
+            f"{counted(len(links.score), 'matched pair')}: {sure:,} sure (a score of {SURE} or "
+            f"more) and {len(links.score) - sure:,} doubtful"
+        )
+    if schema.method == "auto":
+        lines += deciding_line(model["weights"])
+    return lines + (_examples(records, schema, links) if settings.progress else [])
+
+
+def deciding_fields(weights: dict[str, dict[str, float]]) -> list[str]:
+    """From each field's mean evidence in matches and in near misses."""
+    say = {name: own["matches"] - min(own["near misses"], 0) for name, own in weights.items()}
+    strongest = sorted(say, key=say.__getitem__, reverse=True)[:MOST_NAMED]
+    return [name for name in strongest if say[name] > say[strongest[0]] / 5]
+
+
+def deciding_line(weights: dict[str, dict[str, float]]) -> list[str]:
+    names = deciding_fields(weights)
+    return [f"decided mostly by: {', '.join(names)}"] if names else []
+
+
+def paired_line(schema: Schema) -> list[str]:
+    pairings = []
+    for columns in schema.fields().values():
+        by_file: dict[str, list[str]] = {}
+        for column in columns:
+            by_file.setdefault(column.source, []).append(column.name)
+        sides = {name_key(" ".join(names)): " + ".join(names) for names in by_file.values()}
+        pairings += [" = ".join(sides.values())] * (len(by_file) > 1)
+    pairings.sort(key=lambda text: " = " not in text)  # those of unlike names most need a look
+    shown, more = pairings[: 3 * MOST_NAMED], len(pairings) - 3 * MOST_NAMED
+    line = f"paired across files: {', '.join(shown)}" + f" and {more:,} more" * (more > 0)
+    return [line] if pairings else []
+
+
+def _examples(records: Records, schema: Schema, links: Scored) -> list[str]:
+    """The surest match, a middling one and the least sure."""
+    order, used = np.argsort(-links.score, kind="stable"), [c for c in schema.columns if c.used]
+    lines = []
+    for link in dict.fromkeys(order[[0, len(order) // 2, -1]].tolist()):
+        rows = np.array([links.left[link], links.right[link]])
+        heads = f"{links.score[link]:.3f}", "least sure" if link == order[-1] else ""
+        for head, row, name in zip(heads, rows, full_ids(records, rows).to_pylist(), strict=True):
+            source = records.sources[records.source_of[row]]
+            place = row - records.starts[records.source_of[row]]
+            cells = (source.table[c.name][place].as_py() for c in used if c.source == source.name)
+            lines.append([f"  {head}", name, " | ".join(filter(None, cells))])
+    return ["for example:", *aligned(lines, 80)]
+
+
+def next_line(directory: Path | None, decision: Decision) -> list[str]:
+    if np.array_equal(decision.cluster, np.arange(len(decision.cluster))):
+        return []
+    if directory is None:
+        return ["next: add -o out, and `dhat merge out` gives one row per cluster"]
+    folder = shlex.quote(str(directory))
+    return [
+        f"next: `dhat report {folder}` to check the matches, `dhat merge {folder}` to merge them"
+    ]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def printable(text: str) -> str:

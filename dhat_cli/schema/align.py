@@ -23,8 +23,8 @@ Field = list[Group]  # at most one from each file
 
 def align(records: Records, columns: list[Column], options: Options) -> None:
     """Give counterparts one field. Each file in turn is matched to the fields so far."""
-    requests.ignore(options.ignore, columns)
-    requested = requests.aligned(options.align, columns)
+    requests.leave_out(options, columns)
+    requested = requests.aligned(options.alignments, columns)
     for column in (column for chosen in requested for column in chosen):
         column.used, column.reason, column.role = True, "", column.role or "text"
     fields = [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from dhat_cli.kinds import KINDS
 from dhat_cli.kinds.kind import Sample, plain_number
 from dhat_cli.options import Options
 from dhat_cli.parallel import in_parallel
-from dhat_cli.schema import fillers
+from dhat_cli.schema import fillers, requests
 from dhat_cli.schema.align import align
 from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.schema.roles import find_names, header_words, settle_roles
@@ -28,15 +29,25 @@ POPULAR, DEFAULT = {"quantity", "code"}, r"\W*(0[0.,]*|-1|9{3,})\W*"
 
 
 def profile(records: Records, options: Options) -> Schema:
-    places = [
-        (source, name)
+    headers = [
+        Column(source.name, name, name, "")
         for source in records.sources
         for name in source.table.column_names
         if name != source.id_column
     ]
+    requests.leave_out(options, headers)
+    unchosen = {(h.source, h.name) for h in headers if h.reason == requests.UNCHOSEN}
+    places = []
+    for source in records.sources:
+        names = [header.name for header in headers if header.source == source.name]
+        # With --on, the other columns have no say in what counts as a filler or as a name.
+        chosen = [name for name in names if (source.name, name) not in unchosen]
+        record = replace(source, table=source.table.select(chosen)) if options.on else source
+        places += [(source if (source.name, n) in unchosen else record, n) for n in names]
     columns = list(in_parallel(lambda place: describe(*place), places, "profile"))
     for source in records.sources:
-        find_names(source, [column for column in columns if column.source == source.name])
+        own = [column for column in columns if column.source == source.name]
+        find_names(source, [c for c in own if (c.source, c.name) not in unchosen])
     align(records, columns, options)
     schema = Schema("auto", columns)
     settle_roles(list(schema.fields().values()))

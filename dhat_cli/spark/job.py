@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from pyspark import RDD
     from pyspark.sql import SparkSession
 
-UNSUPPORTED = ("labels", "previous", "cardinality", "features", "vectors")
+UNSUPPORTED = ("labels", "previous", "cardinality", "features", "vectors", "same", "within")
 TABLES = ("clusters", "pairs")
 FILES = ("schema.json", "model.json", *(f"{name}.csv" for name in TABLES))
 

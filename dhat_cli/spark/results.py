@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from dhat_cli.io.pairs import pair_table
-from dhat_cli.results.summary import clusters_line
+from dhat_cli.results.summary import counted, duplicates_line
 from dhat_cli.results.tables import cluster_table, rounded
 from dhat_cli.spark.rows import Layout
 from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table, once_each
@@ -31,9 +31,8 @@ def conclude(decisions: Shards, rows: Shards, layout: Layout, notes: list[str]) 
 
     per_file, links, several, largest = zip(*decisions.collect(tally), strict=True)
     clusters = Ranges(np.array(per_file).T)
-    notes.append(
-        clusters_line(sum(links), ranges.total, clusters.total, sum(several), max(largest))
-    )
+    notes.append(duplicates_line(ranges.total, clusters.total, sum(several), max(largest)))
+    notes.append(counted(sum(links), "matched pair"))
 
     def name(shard: int, got: Tables) -> Mail:
         row, first, confidence = arrays(got["placed"])

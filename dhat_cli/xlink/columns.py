@@ -29,9 +29,9 @@ def profile(sources: Sequence[Source], options: Options) -> list[list[Column]]:
         [_describe(source, name) for name in source.table.column_names if name != source.id_column]
         for source in sources
     ]
-    requests.ignore(options.ignore, tables[0] + tables[1])
+    requests.leave_out(options, tables[0] + tables[1])
     for source, columns in zip(sources, tables, strict=True):
-        kept = [column for column in columns if column.reason != "ignored"]
+        kept = [column for column in columns if column.reason not in ("ignored", requests.UNCHOSEN)]
         if len(kept) == 1:
             kept[0].used, kept[0].reason, kept[0].role = True, "", "text"
         if len(source.ids) and not any(c.used and c.role not in FAMILIES for c in columns):
@@ -69,7 +69,7 @@ def pair_up(
 
     chosen = [
         [[column for column in table if column in field] for table in tables]
-        for field in requests.aligned(options.align, tables[0] + tables[1])
+        for field in requests.aligned(options.alignments, tables[0] + tables[1])
     ]
     fields = [Field(side(0, both[order[0]]), side(1, both[order[1]])) for both in chosen]
     taken = [column for both in chosen for columns in both for column in columns]
@@ -90,11 +90,13 @@ def pair_up(
         spare = Field(max(free[0], key=_variety), max(free[1], key=_variety))
         if _weight(spare) > 2 * max(map(_weight, fields), default=0):
             fields.append(spare)
+    _mark(tables, fields)
+    requests.keep_chosen(options, tables[0] + tables[1])
+    fields = [field for field in fields if field.sides[0].columns[0].used]
     main = max(fields, key=_weight, default=None)
     if not (main and main.is_text):
         raise InputError("no pair of text columns to link by; name one with --align LEFT=RIGHT")
     fields.sort(key=lambda field: (field is not main, field.name))
-    _mark(tables, fields)
     return fields
 
 

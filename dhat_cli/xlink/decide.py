@@ -12,6 +12,7 @@ from dhat_cli.io.pairs import pair_table
 from dhat_cli.io.records import Records
 from dhat_cli.resolve.compete import compete
 from dhat_cli.resolve.linkage import components
+from dhat_cli.resolve.rules import Rules
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
 from dhat_cli.xlink.candidates import numbers, ranks
 
@@ -62,7 +63,9 @@ def contest(pairs: Pairs, odds: np.ndarray) -> np.ndarray:
     return compete(*pairs, np.minimum(odds, 15 + 10 * np.tanh((odds - 15).clip(0) / 20)))
 
 
-def decide(rows: int, scores: Scores, accepted: np.ndarray, labels: Labels) -> Decision:
+def decide(
+    rows: int, scores: Scores, accepted: np.ndarray, labels: Labels, rules: Rules
+) -> Decision:
     """Every label is obeyed. From here on, rows are numbered through both tables."""
     scored = Scored(*scores.pairs, scores.score)
     unlabelled = ~_among(scores.pairs, labels)
@@ -76,6 +79,7 @@ def decide(rows: int, scores: Scores, accepted: np.ndarray, labels: Labels) -> D
     links = _joined(
         scored, chosen & ~np.isin(cluster[scored.left], cluster[labels.left[broken]]), same
     )
+    links = rules.obeyed(links, labels)
 
     strongest = np.zeros(rows)
     for ends in scores.pairs:

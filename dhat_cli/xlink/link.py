@@ -12,6 +12,7 @@ from dhat_cli.errors import InputError
 from dhat_cli.io.read import read_records
 from dhat_cli.io.records import Records
 from dhat_cli.options import Options
+from dhat_cli.resolve.rules import Rules, breaks
 from dhat_cli.results import summary
 from dhat_cli.results.folds import mark_aligned
 from dhat_cli.results.memory import Memory, updated
@@ -31,13 +32,21 @@ def link(paths: list[Path], directory: Path, options: Options, choices: Choices)
     notes = summary.read_lines(records)
     memory = updated(Memory(), records, options, notes)
     schema, scores = _score(records, options, choices, learned, memory.labels, notes)
-    mark_aligned(schema, options.align)
+    mark_aligned(schema, options.alignments)
+    rules = Rules.of(records, schema, options, notes)
+    rules.check(memory.labels, records)
+    allowed = ~breaks(rules.points, *scores.pairs).any(axis=1)
+    scores = scores._replace(
+        pairs=Pairs(*(ends[allowed] for ends in scores.pairs)),
+        strength=scores.strength[allowed],
+        score=scores.score[allowed],
+    )
 
     if learned and learned.method == "paper":
         scores.model["threshold"], accepted = 0.0, paper.mutual_best(scores)
     else:
         scores.model["threshold"], accepted = options.cut, scores.score > options.cut
-    decision = decide.decide(len(records), scores, accepted, memory.labels)
+    decision = decide.decide(len(records), scores, accepted, memory.labels, rules)
     outcome = pipeline.conclude(records, schema, decision, options, scores.pairs, notes, memory)
     ranking = decide.ranking(records, scores, decision.links, choices.top)
     inputs = [*paths, *filter(None, (choices.map, choices.source_vectors, choices.target_vectors))]

@@ -1,4 +1,4 @@
-"""Dates and times as numbers in the order of time, for `--rule newest:`."""
+"""Dates and times as numbers in the order of time."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ ZONES = {
 }  # fmt: skip
 
 
-def moments(cells: pa.Array, column: Column) -> np.ndarray:
-    """Microseconds since the year 1 in UTC, or 0 for what is no date."""
+def moments(cells: pa.Array, column: Column, asker: str) -> np.ndarray:
+    """Microseconds since the year 1 in UTC, or 0 for what is no date. Errors name the `asker`."""
     parts = pc.extract_regex(pc.utf8_trim_whitespace(cells), CLOCK)
 
     def part(name: str) -> pa.Array:
@@ -39,12 +39,12 @@ def moments(cells: pa.Array, column: Column) -> np.ndarray:
 
     days = _days(part("day"), column)
     if len(cells) and not days.any():
-        raise InputError(f"--rule newest: {column.name!r} holds no dates, but {cells[0].as_py()!r}")
+        raise InputError(f"{asker}: {column.name!r} holds no dates, but {cells[0].as_py()!r}")
     am, pm = (pc.starts_with(part("half"), x, ignore_case=True).to_numpy(False) for x in "ap")
     hours = number(part("hour"))
     hours = np.where(am | pm, hours % 12 + 12 * pm, hours)
     minutes = (days * 24 + hours) * 60 + number(part("minute"))
-    minutes -= _offsets(pc.if_else(days > 0, part("zone"), ""), column)
+    minutes -= _offsets(pc.if_else(days > 0, part("zone"), ""), column, asker)
     fraction = number(pc.utf8_slice_codeunits(pc.utf8_rpad(part("fraction"), 6, "0"), 0, 6))
     return np.where(days > 0, (minutes * 60 + number(part("second"))) * 10**6 + fraction, 0)
 
@@ -66,7 +66,7 @@ def _days(cells: pa.Array, column: Column) -> np.ndarray:
     return np.array(list(map(ordinal, texts)), np.int64)[encoded.indices.to_numpy()]
 
 
-def _offsets(cells: pa.Array, column: Column) -> np.ndarray:
+def _offsets(cells: pa.Array, column: Column, asker: str) -> np.ndarray:
     """Minutes ahead of UTC."""
     encoded = pc.utf8_upper(pc.utf8_trim(cells, " ()[]")).dictionary_encode()
     zones, minutes = encoded.dictionary.to_pylist(), []
@@ -78,7 +78,7 @@ def _offsets(cells: pa.Array, column: Column) -> np.ndarray:
             minutes.append(ZONES.get(zone, 0) * 60)
         else:
             raise InputError(
-                f"--rule newest: the time zone {zone!r} in {column.source}'s {column.name!r} is "
+                f"{asker}: the time zone {zone!r} in {column.source}'s {column.name!r} is "
                 "unknown or ambiguous; write it as an offset, such as +05:30"
             )
     return np.array(minutes, np.int64)[encoded.indices.to_numpy()]
