@@ -49,9 +49,12 @@ class AutoMatcher:
         self.given = given_model(self.fields, self.files, options, self.notes)
         texts = encode(records, self.fields)
         self.rules = Rules.of(records, schema, options, self.notes)
-        self.fingerprints = hashed(texts.fingerprints, self.rules.points)
-        self.nodes = distinct_rows(self.fingerprints, records.starts)
+        self.nodes = distinct_rows(texts.fingerprints, records.starts)
         self.comparer = Comparer.fit(texts, self.fields, self.nodes.rows)
+        # A rule parts equal rows, but that makes their values no commoner as evidence.
+        self.fingerprints = hashed(texts.fingerprints, self.rules.points)
+        if self.rules.names:
+            self.nodes = distinct_rows(self.fingerprints, records.starts)
 
     @staticmethod
     @one_blas_thread()
@@ -63,6 +66,8 @@ class AutoMatcher:
             return Pairs(*np.zeros((2, 0), np.int32))
         comparer, effort = self.comparer, Effort.for_size(len(self.nodes.rows))
         points = self.rules.points[self.nodes.rows]
+        if self.rules.names:  # a key must be counted as often as the search will meet it
+            comparer = Comparer.fit(comparer.texts, self.fields, self.nodes.rows)
         return candidates(comparer.texts, self.fields, comparer.rarity, self.nodes, effort, points)
 
     def feature_names(self) -> list[str]:

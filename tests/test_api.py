@@ -84,7 +84,8 @@ def test_join_keeps_the_index_and_gives_what_the_command_gives(dhat, people, wri
     mine.to_csv("mine.csv"), reference.to_csv("reference.csv", index=False)
     dhat("join", "mine.csv", "reference.csv", "-o", "joined.csv")
     assert joined.to_csv(lineterminator="\n") == Path("joined.csv").read_text()
-    assert len(dhat_cli.join(mine, reference, top=2, on="name")) > len(mine)
+    ranked = dhat_cli.join(mine, reference, top=2, on="name")
+    assert ranked.points[ranked.matched].to_dict() == {7: 0, 12: 2}
 
 
 @pytest.mark.parametrize("library", ["polars", "pyarrow.csv"])

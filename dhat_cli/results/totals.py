@@ -18,6 +18,7 @@ from dhat_cli.schema.columns import Column
 from dhat_cli.schema.moments import moments
 
 NEGATIVE = r"\((.+)\)|[-−] ?(.+)|(.+)-"  # as ledgers write it
+AMOUNT = re.compile(rf"(?:[-−+() ]|{quantity.CURRENCY})*[\d.,]+(?:[-) ]|{quantity.CURRENCY})*")
 
 
 def amounts(cells: pa.Array, column: Column, rule: str) -> list[tuple[Decimal, str] | None]:
@@ -69,7 +70,7 @@ def in_order(parts: list[tuple[pa.Array, Column]], rule: str) -> np.ndarray:
         if 0 in keys:
             cell = pa.concat_arrays([cells for cells, _ in parts])[keys.index(0)].as_py()
             raise InputError(f"--rule {rule}: {cell[:60]!r} is no date; correct it")
-    elif "numeric" in types or all(re.fullmatch(r"[-+]?[\d.,]+", key.strip()) for key in keys):
+    elif "numeric" in types or 2 * sum(bool(AMOUNT.fullmatch(key)) for key in keys) > len(keys):
         found = [size for cells, column in parts for size in _sizes(cells, column, rule)]
         _check_one_unit({unit for _, unit in found}, rule)
         keys = [size for size, _ in found]

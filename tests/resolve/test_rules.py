@@ -173,19 +173,9 @@ def test_xlink_obeys_on_and_the_rules(dhat, write, read, samples):
         rows = read(samples / f"prints/{side}.csv")
         cells = ([*row.values(), at % numbers] for at, row in enumerate(rows))
         write(f"{side}.csv", [[*rows[0], "box"], *cells])
-    dhat(
-        "xlink",
-        "link",
-        "left.csv",
-        "right.csv",
-        "-o",
-        "out",
-        "--on",
-        "作品名=Title",
-        "--same",
-        "box",
-    )
+    options = ["--on", "作品名=Title", "--on", "絵師=Artist", "--same", "box"]
+    dhat("xlink", "link", "left.csv", "right.csv", "-o", "out", *options)
     boxes = {row["id"]: row["box"] for side in ("left", "right") for row in read(f"{side}.csv")}
     pairs = read("out/pairs.csv")
     assert pairs and all(boxes[pair["left_id"]] == boxes[pair["right_id"]] for pair in pairs)
-    assert "[絵師]" in dhat("explain", "out", pairs[0]["left_id"], pairs[0]["right_id"]).stdout
+    assert "[寸法]" in dhat("explain", "out", pairs[0]["left_id"], pairs[0]["right_id"]).stdout

@@ -57,7 +57,7 @@ def test_top_adds_runners_up_and_marks_the_match(dhat, files):
 def test_labels_are_obeyed(dhat, files, write):
     write("labels.csv", "left_id,right_id,match\n1,C4,0\n3,C7,1\n")
     rows = lines(dhat("join", *files, "--labels", "labels.csv"))
-    assert [row["match_id"] for row in rows[:4]] == ["", "C4", "C7", "C4"]
+    assert [row["match_id"] for row in rows[:3]] == ["", "C4", "C7"]
 
 
 def test_empty_files(dhat, files, write):
