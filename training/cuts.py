@@ -40,7 +40,8 @@ def cut(task: Task, seed: int, size: int) -> Task:
             task, world, world.choice([0.15, 0.3, 0.3, 0.4 if is_clean else 1])
         ).decidable()
     # Where few cells of two matching rows agree, one more that never does weighs the most.
-    is_sparse = np.mean(task.files[0].cells == "") > 0.4
+    cells = task.files[0].cells
+    is_sparse = np.count_nonzero(cells == "") > 0.4 * cells.size
     if world.chance(0.5 if is_sparse else 0.12 if is_clean else 0.22):
         task = with_irrelevant_columns(task, world)
     if not is_clean and world.chance(0.1):
