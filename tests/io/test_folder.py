@@ -99,7 +99,8 @@ def test_foreign_files_and_inputs_are_never_replaced(dhat, refused, people, writ
     write("mine/pairs.csv", "precious")
     assert "pairs.csv was not written by dhat" in refused("run", people, "-o", "mine")
     assert contents("mine") == {"pairs.csv": b"precious"}
-    assert "is a file" in refused("run", people, "-o", people)
+    assert "is an input" in refused("run", people, "-o", people)
+    assert "is a file" in refused("run", people, "-o", write("notes", "precious"))
 
     dhat("run", people, "-o", "out")
     dhat("merge", "out")

@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_top_adds_runners_up_and_marks_the_match(dhat, files):
     assert {row["match_rank"] for row in rows} == {"1", "2", "3"}
     matched = [row["match_id"] for row in rows if row["matched"] == "true"]
     assert matched == [row["match_id"] for row in plain if row["match_id"]]
-    for above, below in zip(rows, rows[1:], strict=False):
+    for above, below in itertools.pairwise(rows):
         assert below["match_rank"] == "1" or float(above["match_score"]) >= float(
             below["match_score"]
         )
