@@ -11,10 +11,10 @@ NEWEST_PYTHON = 3.14
 # Between them these compile every kernel but Spark's, and use every library but the heavy extras.
 QUICK_TESTS = tests/cli tests/compare tests/index tests/io tests/kinds tests/paper tests/resolve \
 	tests/results tests/xlink tests/test_api.py tests/test_interrupts.py tests/test_kernel_cache.py \
-	tests/test_stored_formats.py tests/test_vectors.py
+	tests/lookup/test_lookup.py tests/test_stored_formats.py tests/test_vectors.py
 
 .PHONY: demo demo-newest test test-lowest lint reproduce reproduce-xlink bench bench-speed bench-wide \
-	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join
+	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join bench-lookup
 
 demo: $(VENV)/.installed
 	$(BIN)/dhat run sample_data/contacts/records.csv -o out/demo
@@ -29,7 +29,7 @@ test: $(VENV)/.installed-dev $(VENV)/.installed-ja
 # slow imports is left out because, in an old SciPy, numba's use of scipy.linalg loads scipy.sparse.
 test-lowest: $(LOWEST)/.installed
 	$(MAKE) demo VENV=$(LOWEST)
-	$(LOWEST)/bin/python -m pytest -m "not (shared or download or neural or browser or java)" \
+	$(LOWEST)/bin/python -m pytest -m "not (shared or download or neural or browser or java or sql)" \
 		-k "not test_slow_imports_stay_out" $(QUICK_TESTS) $(ARGS)
 
 demo-newest: $(NEWEST)/bin/python
@@ -57,6 +57,9 @@ bench-speed: $(VENV)/.installed-dev
 
 bench-join: $(VENV)/.installed-dev $(VENV)/.installed-train
 	$(BENCHMARK).join $(DATA) $(ARGS)
+
+bench-lookup: $(VENV)/.installed-dev $(VENV)/.installed-train $(VENV)/.installed-serve
+	$(BENCHMARK).lookup $(DATA) $(ARGS)
 
 bench-wide: $(VENV)/.installed-dev
 	$(BENCHMARK).wide $(ARGS)

@@ -7,10 +7,10 @@ from dhat_cli.errors import InputError
 from dhat_cli.options import Options
 
 if TYPE_CHECKING:
-    from dhat_cli.api import Result, dedupe, join, link
+    from dhat_cli.api import Result, dedupe, join, link, load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Options", "Result", "dedupe", "join", "link"]
+__all__ = ["InputError", "Options", "Result", "dedupe", "join", "link", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,20 +16,27 @@ import pyarrow as pa
 from dhat_cli import pipeline
 from dhat_cli.errors import InputError
 from dhat_cli.frames import Frame, Table, as_given, as_pandas, stacked, taken
+from dhat_cli.io.folder import Folder
 from dhat_cli.io.header import unique_names
+from dhat_cli.io.ids import full_ids
 from dhat_cli.io.labels import LabelsFile
 from dhat_cli.io.read import as_records
 from dhat_cli.io.records import Records, Source
 from dhat_cli.io.typed import cell_text
+from dhat_cli.lookup.queries import Queries
 from dhat_cli.options import Options
 from dhat_cli.results.evaluate import as_truth, score_candidates, score_decision
 from dhat_cli.results.explain import describe
-from dhat_cli.results.join import side_by_side
+from dhat_cli.results.join import Lines, side_by_side
+from dhat_cli.results.memory import load_memory
 from dhat_cli.results.merge import OURS, Plan, beside_each_row, merged
-from dhat_cli.results.saved import Saved
-from dhat_cli.results.summary import printable
+from dhat_cli.results.saved import Saved, load_saved
+from dhat_cli.results.summary import decision_lines, printable
 from dhat_cli.results.tables import Outcome, shared_columns
 from dhat_cli.stages import Pairs
+
+if TYPE_CHECKING:
+    from dhat_cli.lookup.finder import Finder
 
 
 def dedupe(
@@ -70,32 +77,41 @@ def join(
     **chosen: Any,
 ) -> pd.DataFrame:
     """Every row of `frame`, under its own index, with its match from `reference` beside it."""
-    if top is not None and top < 1:
-        raise InputError("top must be 1 or more")
+    _check_top(top)
     options = dataclasses.replace(options or Options(), **chosen)
     frame = as_pandas(frame, "left")
     records, (own, theirs) = _read({"left": frame, "right": reference}, options)
     lines, notes = pipeline.join(records, options, top, _labels(labels))
     ids = records.sources[1].ids
     table = side_by_side(own.text, lines, {"match_id": ids}, theirs.text, top is not None)
-    added = table.select(range(own.text.num_columns, table.num_columns - theirs.text.num_columns))
-    columns = [
-        *(taken(values, lines.rows) for _, values in own.cells.items()),
-        taken(_ids(records.sources[1], theirs), lines.partners),
-        *(values for _, values in added.to_pandas().iloc[:, 1:].items()),
-        *(taken(values, lines.partners) for _, values in theirs.cells.items()),
-    ]
-    levels = len(own.cells.columns) - len(frame.columns)  # of a named index
-    joined = _frame(table.column_names[levels:], columns[levels:], own.index[lines.rows])
+    cells = [values for _, values in theirs.cells.items()]
+    joined = _typed(table, lines, frame, own, _ids(records.sources[1], theirs), cells)
     joined.attrs["notes"] = notes
     return joined
+
+
+def load(directory: str | PathLike[str]) -> Result:
+    """The result in a folder. Its cells are text."""
+    folder = Folder(Path(directory))
+    saved, records, memory = load_saved(folder), folder.records.all(), load_memory(folder)
+    notes = decision_lines(records, folder.schema, saved.decision)
+    outcome = Outcome(
+        records, folder.schema, saved.decision, saved.candidates, memory, saved.cluster_id, notes
+    )
+    tables = [source.table for source in records.sources]
+    frames = [Frame(table, table.to_pandas(), pd.RangeIndex(len(table))) for table in tables]
+    remembered = folder.manifest["options"] | folder.manifest.get("deciding", {})
+    return Result(outcome, Options(**remembered), frames, folder)
 
 
 class Result:
     """What a run found. Rows keep the caller's index, and cells their dtypes."""
 
-    def __init__(self, outcome: Outcome, options: Options, frames: list[Frame]) -> None:
+    def __init__(
+        self, outcome: Outcome, options: Options, frames: list[Frame], folder: Folder | None = None
+    ) -> None:
         self._outcome, self._options, self._frames = outcome, options, frames
+        self._folder = folder
         self.schema = outcome.schema
         self.model = outcome.decision.model
         self.notes = outcome.notes
@@ -147,6 +163,49 @@ class Result:
         ours = [found.table[name].to_pandas() for name in OURS]
         return _frame(found.table.column_names, ours + values, pd.RangeIndex(len(found.table)))
 
+    def lookup(
+        self,
+        query: Table | Mapping[str, object] | None = None,
+        /,
+        *,
+        top: int | None = None,
+        align: str | Sequence[str] = (),
+        **cells: object,
+    ) -> pd.DataFrame:
+        """New rows with their matches beside them: a table, or one row such as `name="Ada"`."""
+        _check_top(top)
+        finder, is_one = self._finder, query is None or isinstance(query, Mapping | pd.Series)
+        if is_one:
+            query = pd.DataFrame([{**dict({} if query is None else query), **cells}])
+        elif cells:
+            raise InputError("lookup takes either a table or the cells of one row")
+        frame = as_pandas(query, "query")
+        own, aligned = Frame.of(frame, "query"), [align] if isinstance(align, str) else align
+        queries = Queries.of(own.text, finder.schema, aligned, strict=is_one)
+        lines = finder.find(queries, top)
+        table = finder.table(own.text, lines, top is not None)
+        return _typed(table, lines, frame, own, *self._matched)
+
+    @cached_property
+    def _finder(self) -> Finder:
+        from dhat_cli.lookup.finder import Finder
+        from dhat_cli.lookup.saved import Indexed
+
+        outcome, records = self._outcome, self._outcome.records
+        if self._folder and Folder(self._folder.path).manifest == self._folder.manifest:
+            return Finder.open(self._folder, records)
+        indexed = Indexed.build(records, outcome.schema, outcome.decision.cluster)
+        return Finder(indexed, outcome.decision, outcome.cluster_id, records.some, self._options)
+
+    @cached_property
+    def _matched(self) -> tuple[pd.Series, list[pd.Series]]:
+        """What a look-up shows of each row: its id and its cells."""
+        records, [frame, *others] = self._outcome.records, self._frames
+        if others:
+            ids = full_ids(records, np.arange(len(records))).to_pandas()
+            return ids, [values for _, values in self.clusters.iloc[:, 2:].items()]
+        return _ids(records.sources[0], frame), [values for _, values in frame.cells.items()]
+
     def explain(self, first: object, second: object = None) -> str:
         """Why two records match or not; with one id, that record's cluster."""
         outcome, records = self._outcome, self._outcome.records
@@ -192,6 +251,32 @@ def _read(frames: Mapping[str, Table], options: Options) -> tuple[Records, list[
     given = {name: Frame.of(frame, name, notes) for name, frame in frames.items()}
     records = as_records({name: frame.text for name, frame in given.items()}, options, notes)
     return records, list(given.values())
+
+
+def _check_top(top: int | None) -> None:
+    if top is not None and top < 1:
+        raise InputError("top must be 1 or more")
+
+
+def _typed(
+    table: pa.Table,
+    lines: Lines,
+    given: pd.DataFrame,
+    own: Frame,
+    ids: pd.Series,
+    theirs: list[pd.Series],
+) -> pd.DataFrame:
+    """A table of `side_by_side`, with the index and the dtypes that its cells came in."""
+    added = table.columns[own.text.num_columns + 1 : table.num_columns - len(theirs)]
+    whole = {pa.int32(): pd.Int64Dtype(), pa.int64(): pd.Int64Dtype()}
+    columns = [
+        *(taken(values, lines.rows) for _, values in own.cells.items()),
+        taken(ids, lines.partners),
+        *(values.to_pandas(types_mapper=whole.get) for values in added),
+        *(taken(values, lines.partners) for values in theirs),
+    ]
+    levels = len(own.cells.columns) - len(given.columns)  # of a named index
+    return _frame(table.column_names[levels:], columns[levels:], own.index[lines.rows])
 
 
 def _labels(labels: Table | None) -> LabelsFile | None:

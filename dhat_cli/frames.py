@@ -71,9 +71,14 @@ def _as_text(series: pd.Series) -> pa.ChunkedArray | pa.Array:
 
 def taken(values: pd.Series, rows: np.ndarray) -> pd.Series:
     """The values in these rows, and a missing one for -1. Whole numbers stay whole."""
-    if (rows < 0).any() and values.dtype.kind in "iub":
-        values = values.convert_dtypes()
-    return values.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+    cells = values.array
+    if values.dtype.kind in "iub" and (rows < 0).any():
+        cells = values.convert_dtypes().array
+    return pd.Series(
+        cells.take(rows, allow_fill=True),
+        dtype=object if values.dtype == object else None,
+        copy=False,
+    )
 
 
 def stacked(parts: Sequence[tuple[Frame, str | None]]) -> pd.Series:

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from dhat_cli.errors import InputError
 from dhat_cli.io import stored
+from dhat_cli.io.database import Place
 from dhat_cli.io.documents import load_json, load_schema
 from dhat_cli.io.folder import MANIFEST, Draft, Folder, writing
 from dhat_cli.io.labels import LabelsFile
@@ -175,7 +176,7 @@ def write_outcome(
     return _summary(outcome, draft)
 
 
-def run(paths: Sequence[str], directory: Path, options: Options, keep_stages: bool) -> list[str]:
+def run(paths: Sequence[Place], directory: Path, options: Options, keep_stages: bool) -> list[str]:
     records = read_records(paths, options)
     with writing(directory, "profile", [*paths, *options.files()]) as draft:
         draft.check(("schema.json", "records.parquet", *RESULT_FILES))
@@ -186,7 +187,7 @@ def run(paths: Sequence[str], directory: Path, options: Options, keep_stages: bo
     return _summary(outcome, draft)
 
 
-def profile(paths: Sequence[str], directory: Path, options: Options) -> list[str]:
+def profile(paths: Sequence[Place], directory: Path, options: Options) -> list[str]:
     records = read_records(paths, options)
     schema = make_schema(records, options)
     with writing(directory, "profile", [*paths, *options.files()]) as draft:

@@ -1,5 +1,5 @@
 """Find the records that describe the same thing. This is installed as the package `dhat`."""
 
-from dhat_cli import InputError, Options, Result, __version__, dedupe, join, link
+from dhat_cli import InputError, Options, Result, __version__, dedupe, join, link, load
 
-__all__ = ["InputError", "Options", "Result", "__version__", "dedupe", "join", "link"]
+__all__ = ["InputError", "Options", "Result", "__version__", "dedupe", "join", "link", "load"]

@@ -1,5 +1,6 @@
 """A pytest plugin: skip the marked tests that this machine cannot run, and say why."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,9 @@ NEEDS = {
     "download": ("the network", reaches_packages),
     "neural": ("the neural extra", lambda: find_spec("sentence_transformers")),
     "browser": ("Chromium", lambda: shutil.which("chromium")),
+    "serve": ("the serve extra", lambda: find_spec("waitress")),
+    "sql": ("the sql extra", lambda: find_spec("adbc_driver_sqlite")),
+    "postgresql": ("a server in DHAT_TEST_POSTGRESQL", lambda: os.getenv("DHAT_TEST_POSTGRESQL")),
     "java": ("Java and the spark extra", lambda: shutil.which("java") and find_spec("pyspark")),
 }
 

@@ -26,6 +26,15 @@ def test_a_folder_is_explained_merged_reported_and_scored(folder, dhat, read, sc
     assert scores(folder, f"{folder}/pairs.csv")["f1"] == 1
 
 
+@pytest.mark.parametrize("folder", ["auto", "paper", "xlink", "trained"])
+def test_a_row_is_looked_up_in_a_folder(folder, dhat, read):
+    row = read(f"{folder}/clusters.csv")[-1]
+    ours = ("cluster_id", "confidence", "source", "id")
+    cells = [f"{name}={cell}" for name, cell in row.items() if cell and name not in ours]
+    [found] = json.loads(dhat("lookup", folder, *cells, "--json").stdout)
+    assert str(found["cluster_id"]) == row["cluster_id"]
+
+
 def test_kept_stages_are_matched_again(dhat, groups):
     dhat("match", "auto")
     assert groups("auto") == {frozenset({"1", "7"}), frozenset({"3", "12"})}

@@ -27,7 +27,9 @@ def load(con: duckdb.DuckDBPyConnection, path: Path, name: str, select: str) -> 
     raw.project(f"id, {tidy}").project(select).create(name)
 
 
-def resolve(dataset: Path, model: Model, out: Path) -> None:
+def trained(
+    dataset: Path, model: Model
+) -> tuple[duckdb.DuckDBPyConnection, DuckDBAPI, list, Linker]:
     con = duckdb.connect(config={"threads": THREADS, "autoinstall_known_extensions": False})
     # Splink 5.0.0 writes SQL that DuckDB 2 rejects by default.
     con.execute("SET lambda_syntax = 'ENABLE_SINGLE_ARROW'")
@@ -41,10 +43,8 @@ def resolve(dataset: Path, model: Model, out: Path) -> None:
         comparisons=model.comparisons,
         blocking_rules_to_generate_predictions=model.blocking,
     )
-    linker = Linker(
-        [api.register(f"input_{name}", dataset_display_name=name + "_file") for name in names],
-        settings,
-    )
+    inputs = [api.register(f"input_{name}", dataset_display_name=name + "_file") for name in names]
+    linker = Linker(inputs, settings)
     linker.training.estimate_probability_two_random_records_match(
         model.certain, recall=model.recall
     )
@@ -53,6 +53,11 @@ def resolve(dataset: Path, model: Model, out: Path) -> None:
         linker.training.estimate_parameters_using_expectation_maximisation(
             rule, estimate_without_term_frequencies=True
         )
+    return con, api, inputs, linker
+
+
+def resolve(dataset: Path, model: Model, out: Path) -> None:
+    *_, linker = trained(dataset, model)
     pairs = linker.inference.predict(threshold_match_probability=THRESHOLD)
     pairs.as_duckdbpyrelation().project("id_l as left_id, id_r as right_id").write_csv(
         str(out), header=True

@@ -7,11 +7,13 @@ from importlib import import_module
 import click
 
 from dhat_cli import __version__
+from dhat_cli.errors import without_passwords
 
 COMMANDS = {
     "run": "stages",
     "join": "join",
     **dict.fromkeys(("merge", "explain", "report"), "results"),
+    **dict.fromkeys(("lookup", "serve"), "lookup"),
     **dict.fromkeys(("profile", "block", "featurize", "match", "evaluate"), "stages"),
     "xlink": "xlink",
 }
@@ -25,6 +27,13 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         return getattr(import_module(f"dhat_cli.cli.{COMMANDS[cmd_name]}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:  # it may quote any argument
+            error.message = without_passwords(error.message)
+            raise
 
 
 @click.group("dhat", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

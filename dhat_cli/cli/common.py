@@ -99,11 +99,6 @@ READING = ("id_column", "encoding", "delimiter", "sheet", "header_row", "no_head
 MEANING = ("on", "same", "within")
 
 
-def table_option(text: str) -> Decorator:
-    endings = "It ends in .csv, .tsv, .xlsx, .parquet, .jsonl or .ris; - is standard output."
-    return click.option("-o", "--output", type=PATH, metavar="OUT", help=f"{text} {endings}")
-
-
 def with_options(*names: str) -> Decorator:
     """Add the options for these fields of `Options`; `given` turns them into its arguments."""
 
@@ -143,10 +138,16 @@ def reporting(function: Callable[..., Iterable[str] | None]) -> Callable[..., No
         except MemoryError:
             raise click.ClickException("out of memory; use fewer rows or columns") from None
         for line in lines:
-            if not quiet or line.startswith("warning:"):
-                click.echo(printable(line), err=True)
+            say(line)
 
     return command
+
+
+def say(line: str) -> None:
+    from dhat_cli.results.summary import printable
+
+    if not click.get_current_context().params["quiet"] or line.startswith("warning:"):
+        click.echo(printable(line), err=True)
 
 
 def _prepare(jobs: int | None, quiet: bool) -> None:

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from dhat_cli.cli.common import MEANING, PATH, READING, given, reporting, table_option, with_options
+from dhat_cli.cli.common import MEANING, READING, given, reporting, with_options
+from dhat_cli.cli.tables import (
+    PLACE,
+    TablesCommand,
+    places,
+    reads_databases,
+    top_option,
+    writes_table,
+)
 from dhat_cli.options import Options
 
-top_option = click.option(
-    "--top", type=click.IntRange(1), metavar="N", help="Up to N lines a row, matches or not."
-)
 
-
-@click.command()
-@click.argument("file", type=PATH)
-@click.argument("reference", type=PATH)
-@table_option("The file to write, in place of standard output.")
+@click.command(cls=TablesCommand)
+@click.argument("files", nargs=-1, required=True, type=PLACE, metavar="FILE REFERENCE")
+@writes_table("The file to write, in place of standard output.")
 @top_option
 @with_options(*MEANING, "align", "ignore", *READING, "schema", "threshold", "labels", "model")
 @with_options("verbatim")
+@reads_databases
 @reporting
 def join(
-    file: Path, reference: Path, output: Path | None, top: int | None, **values: Any
+    files: tuple[str], output: str | None, replace: bool, top: int | None, **values: Any
 ) -> list[str]:
     """Put each row's match from a reference beside it.
 
@@ -42,9 +45,12 @@ def join(
     from dhat_cli.results.join import side_by_side
 
     options = Options(**given(values))
-    check_output(output, [file, reference, *options.files()])
-    records = read_records([file, reference], options)
+    inputs, target = places(files, output, replace)
+    if len(inputs) != 2:
+        raise click.UsageError("give two tables: yours, and then the reference")
+    check_output(target, [*inputs, *options.files()])
+    records = read_records(inputs, options)
     lines, notes = pipeline.join(records, options, top)
     own, theirs = records.sources
     table = side_by_side(own.table, lines, {"match_id": theirs.ids}, theirs.table, top is not None)
-    return notes + export(table, output, options.verbatim)
+    return notes + export(table, target, options.verbatim)

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import click
 
-from dhat_cli.cli.common import reporting, table_option, with_options
+from dhat_cli.cli.common import reporting, with_options
 from dhat_cli.cli.stages import folder_argument
+from dhat_cli.cli.tables import TablesCommand, new_table_option, places, writes_table
 
 
-@click.command()
+@click.command(cls=TablesCommand)
 @folder_argument
-@table_option("The file to write, in place of merged.csv in DIR.")
+@writes_table("The file to write, in place of merged.csv in DIR.")
+@new_table_option
 @click.option(
     "--rule",
     "rules",
@@ -29,7 +31,8 @@ from dhat_cli.cli.stages import folder_argument
 @reporting
 def merge(
     directory: Path,
-    output: Path | None,
+    output: str | None,
+    replace: bool,
     rules: tuple[str, ...],
     keep: str | None,
     each_row: bool,
@@ -46,7 +49,8 @@ def merge(
     """
     from dhat_cli.results.merge import Plan, write_merged
 
-    return write_merged(directory, Plan(rules, keep, each_row), output, verbatim)
+    _, target = places([], output, replace)
+    return write_merged(directory, Plan(rules, keep, each_row), target, verbatim)
 
 
 @click.command()

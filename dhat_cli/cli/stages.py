@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from dhat_cli.cli.common import MEANING, PATH, READING, given, reporting, with_options
+from dhat_cli.cli.tables import PLACE, TablesCommand, places, reads_databases
 from dhat_cli.options import Options
 
 PROFILING = (
@@ -23,12 +24,11 @@ PROFILING = (
     "vectors",
 )
 DECIDING = ("threshold", "cardinality", "labels", "model", "previous", "theta", "verbatim")
-PLACE = click.Path(readable=False, allow_dash=True)  # as typed, since it may be a URL for Spark
 files_argument = click.argument("files", nargs=-1, required=True, type=PLACE, metavar="FILE...")
 folder_argument = click.argument("directory", type=PATH, metavar="DIR")
 
 
-@click.command()
+@click.command(cls=TablesCommand)
 @files_argument
 @click.option(
     "-o", "--output", type=PLACE, metavar="OUT", help="A result folder, or a file such as out.xlsx."
@@ -36,6 +36,7 @@ folder_argument = click.argument("directory", type=PATH, metavar="DIR")
 @click.option("--keep-stages", is_flag=True, help="Also write the candidates and their features.")
 @click.option("--spark", metavar="MASTER", help="Run on Apache Spark, such as local[*] or yarn.")
 @with_options(*PROFILING, *DECIDING)
+@reads_databases
 @reporting
 def run(
     files: tuple[str], output: str | None, keep_stages: bool, spark: str | None, **values: Any
@@ -58,7 +59,10 @@ def run(
     options = Options(**given(values))
     output = None if output == "-" else output
     table = Path(output) if output and names_a_table(output) else None
+    inputs, _ = places(files)
     if spark is not None:
+        if inputs != list(files):
+            raise click.UsageError("--spark does not read databases; export the table first")
         if table:
             raise click.UsageError("with --spark, -o takes a folder")
         if keep_stages:
@@ -69,19 +73,20 @@ def run(
 
         return job.run(files, output, options, spark)
     if output and not table:
-        return pipeline.run(files, Path(output), options, keep_stages)
+        return pipeline.run(inputs, Path(output), options, keep_stages)
     if keep_stages:
         raise click.UsageError("--keep-stages needs a folder: add -o DIR")
-    check_output(table, [*files, *options.files()])
-    outcome = pipeline.resolve(read_records(files, options), options)
+    check_output(table, [*inputs, *options.files()])
+    outcome = pipeline.resolve(read_records(inputs, options), options)
     notes = export(outcome.clusters(), table, options.verbatim)
     return outcome.notes + notes + next_line(None, outcome.decision)
 
 
-@click.command()
+@click.command(cls=TablesCommand)
 @files_argument
 @click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="The new folder.")
 @with_options(*PROFILING)
+@reads_databases
 @reporting
 def profile(files: tuple[str], output: Path, **values: Any) -> list[str]:
     """Stage 1: work out what each column holds.
@@ -94,7 +99,7 @@ def profile(files: tuple[str], output: Path, **values: Any) -> list[str]:
     """
     from dhat_cli import pipeline
 
-    return pipeline.profile(files, output, Options(**given(values)))
+    return pipeline.profile(places(files)[0], output, Options(**given(values)))
 
 
 @click.command()

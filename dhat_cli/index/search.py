@@ -21,6 +21,8 @@ class Index(NamedTuple):
     starts: np.ndarray  # per node, where its entries start
     entries: np.ndarray  # per node and key: number of postings << 32 | the first of them
     norms: np.ndarray
+    # The node that `starts` begins with. Rows from outside are numbered after the last node.
+    first: int = 0
 
 
 def pack(keys: np.ndarray, sizes: np.ndarray, first: int, nodes: int) -> np.ndarray:
@@ -122,7 +124,7 @@ def _search(
     budget: int,
     points: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    postings, starts, entries, norms = index
+    postings, starts, entries, norms, base = index
     nodes, slots = len(norms), 64
     while slots < min(nodes, 4 * budget):
         slots *= 2
@@ -134,14 +136,16 @@ def _search(
     )
     scores, size = np.empty((last - first) * top + 1, np.float32), 0
     for node in range(first, last):
-        for at in range(starts[node] + 1, starts[node + 1]):  # rarest key first
+        start, end = starts[node - base], starts[node - base + 1]
+        own_norm = norms[node] if node < nodes else np.float32(1)
+        for at in range(start + 1, end):  # rarest key first
             entry, place = entries[at], at
-            while place > starts[node] and entries[place - 1] > entry:
+            while place > start and entries[place - 1] > entry:
                 entries[place] = entries[place - 1]
                 place -= 1
             entries[place] = entry
         spent = seen = 0
-        for at in range(starts[node], starts[node + 1]):
+        for at in range(start, end):
             low, holders = entries[at] & 0xFFFFFFFF, entries[at] >> 32
             high = low + holders
             if highest - lowest < nodes:
@@ -169,7 +173,7 @@ def _search(
         for at in range(seen):
             slot = touched[at]
             other = owner[slot]
-            score = total[slot] / (norms[node] * norms[other])
+            score = total[slot] / (own_norm * norms[other])
             owner[slot], total[slot] = -1, 0
             is_better = other != node and (kept < top or score > scores[size + top - 1])
             if is_better and not too_far(points, node, other):

@@ -64,13 +64,25 @@ def encode(records: Records, fields: list[Field]) -> Texts:
         return Texts(letters, starts, numbers, records.source_of, fingerprints)
     filled = [source for source in records.sources if source.table.num_rows]
     parts = [part for source in filled for part in _encode_source(source, fields)]
+    return stacked(parts)._replace(files=records.source_of)
+
+
+def stacked(parts: list[Texts]) -> Texts:
+    """Each part becomes a file."""
     return Texts(
         np.concatenate([part.letters for part in parts]),
         np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)])),
         np.concatenate([part.numbers for part in parts]),
-        records.source_of,
+        np.repeat(np.arange(len(parts), dtype=np.int16), [len(p.fingerprints) for p in parts]),
         np.concatenate([part.fingerprints for part in parts]),
     )
+
+
+def rows_of(texts: Texts, rows: np.ndarray) -> Texts:
+    sizes = texts.starts[rows + 1] - texts.starts[rows]
+    starts = np.append(0, np.cumsum(sizes))
+    letters = np.repeat(texts.starts[rows] - starts[:-1], sizes) + np.arange(starts[-1])
+    return Texts(texts.letters[letters], starts, *(per_row[rows] for per_row in texts[2:]))
 
 
 def _encode_source(source: Source, fields: list[Field]) -> list[Texts]:

@@ -1,4 +1,4 @@
-"""One table to one file, in the format that the file's ending names, or to standard output."""
+"""One table to one file, in the format that the file's ending names, or to another output."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dhat_cli.errors import InputError
+from dhat_cli.io import database
+from dhat_cli.io.database import Place, Table
 from dhat_cli.io.folder import MANIFEST, STAGE_OF
 from dhat_cli.io.write import guard_note, write_csv
 
@@ -79,8 +81,10 @@ def names_a_table(output: Path | str) -> bool:
     return Path(output).suffix.lower() in {*DELIMITERS, *WRITERS} and not Path(output).is_dir()
 
 
-def check_output(output: Path | None, inputs: Iterable[Path | str] = ()) -> None:
+def check_output(output: Path | Table | None, inputs: Iterable[Place] = ()) -> None:
     """Refuse a bad place before the work is done."""
+    if isinstance(output, Table):
+        return database.check_free(output)
     if output is None or str(output) == "-":
         return
     if not names_a_table(output):
@@ -92,8 +96,11 @@ def check_output(output: Path | None, inputs: Iterable[Path | str] = ()) -> None
         raise InputError(f"{output} is part of a result folder; choose another name")
 
 
-def export(table: pa.Table, output: Path | None, verbatim: bool) -> list[str]:
+def export(table: pa.Table, output: Path | Table | None, verbatim: bool) -> list[str]:
     """The file appears whole or not at all. Without one, CSV goes to standard output."""
+    if isinstance(output, Table):
+        database.write(table, output)
+        return []
     if output is None or str(output) == "-":
         return guard_note(write_csv(table, sys.stdout.buffer, verbatim))
     ending, target, guarded = output.suffix.lower(), output.resolve(), 0

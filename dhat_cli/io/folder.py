@@ -20,12 +20,14 @@ from typing import Any
 from filelock import FileLock
 
 from dhat_cli.errors import InputError
+from dhat_cli.io.database import Place
 from dhat_cli.io.documents import as_json, load_json, load_schema
 from dhat_cli.io.stored import StoredRecords
 from dhat_cli.parallel import in_parallel
 from dhat_cli.schema.columns import Schema
 
 MANIFEST, LOCK, DRAFT, READY = "dhat.json", ".dhat-lock", ".dhat-draft", ".dhat-ready"
+INDEX = ".dhat-index"  # kept by look-ups, and made again whenever it is missing
 FILES = {
     "profile": ("schema.json", "records.parquet"),
     "block": ("candidates.parquet",),
@@ -131,9 +133,11 @@ class Draft:
 
 
 @contextmanager
-def writing(path: Path | str, stage: str, inputs: Iterable[Path | str] = ()) -> Iterator[Draft]:
+def writing(path: Path | str, stage: str, inputs: Iterable[Place] = ()) -> Iterator[Draft]:
     """Replace the files of a stage, and remove those that followed from them, all at once."""
     path = Path(path)
+    if str(path).startswith(("postgresql:", "postgres:")):
+        raise InputError(f"{path}: -o takes a folder; merge and join write to a database")
     if stage != "profile":
         Folder(path).file("schema.json")
     elif path.exists() and not path.is_dir():
@@ -174,6 +178,8 @@ def _commit(draft: Draft, old: dict[str, int]) -> None:
             copies = (file.with_stem(f"{file.stem}.edited-{n}") for n in count(1))
             copy = shutil.copy(file, next(copy for copy in copies if not copy.exists()))
             draft.notes.append(f"warning: {file} had been edited; that version is kept as {copy}")
+    if "decision.bin" in old:
+        (folder.path / INDEX).unlink(missing_ok=True)
     (folder.path / DRAFT).rename(folder.path / READY)
 
 

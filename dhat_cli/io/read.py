@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.errors import InputError
-from dhat_cli.io import delimited, limits, objects, references, text, typed
+from dhat_cli.io import database, delimited, limits, objects, references, text, typed
+from dhat_cli.io.database import Place
 from dhat_cli.io.header import SAMPLE_ROWS, check_header, unique_names
 from dhat_cli.io.ids import unique_ids
 from dhat_cli.io.layout import Layout, check_files_named, layout_of, stem
@@ -21,7 +22,7 @@ from dhat_cli.options import Options
 PARQUET, WORKBOOKS = b"PAR1", (ZIP, b"\xd0\xcf\x11\xe0")
 
 
-def read_records(paths: Sequence[Path | str], options: Options) -> Records:
+def read_records(paths: Sequence[Place], options: Options) -> Records:
     if sum(str(path) == "-" for path in paths) > 1:
         raise InputError("standard input (-) can be read only once; save the other input to a file")
     check_files_named(paths, options)
@@ -73,7 +74,7 @@ def name_key(name: str) -> str:
 
 
 def read_table(
-    path: Path | str, options: Options, notes: list[str] | None = None, data: bytes | None = None
+    path: Place, options: Options, notes: list[str] | None = None, data: bytes | None = None
 ) -> pa.Table:
     """Cells as read: strings, never null, under unique names. Remarks are added to `notes`.
 
@@ -82,7 +83,11 @@ def read_table(
     name = "standard input" if str(path) == "-" else str(path)
     remarks: list[str] = []
     try:
-        table = tidy(_parse(read_bytes(path, data), layout_of(path, options), remarks), remarks)
+        if isinstance(path, database.Table):
+            table = database.read(path)
+        else:
+            table = _parse(read_bytes(path, data), layout_of(path, options), remarks)
+        table = tidy(table, remarks)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     except OSError as error:
@@ -177,11 +182,13 @@ def _parse(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     return table
 
 
-def source_names(paths: Sequence[Path | str]) -> list[str]:
+def source_names(paths: Sequence[Place]) -> list[str]:
     """File names without their endings; with the folder's name if that tells them apart."""
-    files, names = list(map(Path, paths)), list(map(stem, paths))
+    names = list(map(stem, paths))
     names = [
-        f"{file.parent.name}/{name}".lstrip("/") if names.count(name) > 1 else name
-        for file, name in zip(files, names, strict=True)
+        f"{Path(path).parent.name}/{name}".lstrip("/")
+        if names.count(name) > 1 and not isinstance(path, database.Table)
+        else name
+        for path, name in zip(paths, names, strict=True)
     ]
     return unique_names(name.encode(errors="replace").decode() for name in names)

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.errors import InputError
+from dhat_cli.io.database import Table
 from dhat_cli.io.export import check_output, export
 from dhat_cli.io.folder import Folder, writing
 from dhat_cli.io.header import unique_names
@@ -50,7 +51,9 @@ class Merged(NamedTuple):
     rules: dict[str, str]  # by column
 
 
-def write_merged(directory: Path, plan: Plan, output: Path | None, verbatim: bool) -> list[str]:
+def write_merged(
+    directory: Path, plan: Plan, output: Path | Table | None, verbatim: bool
+) -> list[str]:
     check_output(output)
 
     def made(folder: Folder, notes: list[str]) -> tuple[pa.Table, str]:
@@ -68,7 +71,7 @@ def write_merged(directory: Path, plan: Plan, output: Path | None, verbatim: boo
             guarded = save_table(draft, "merged.csv", table, verbatim)
         return [*guard_note(guarded), *draft.notes, f"{line}: {directory / 'merged.csv'}"]
     table, line = made(Folder(directory), notes := list[str]())
-    if output.suffix.lower() == ".ris" and not plan.each_row:
+    if Path(output).suffix.lower() == ".ris" and not plan.each_row:
         table = table.drop_columns(list(OURS))  # they would only clutter each record's notes
     return [*export(table, output, verbatim), *notes, f"{line}: {output}".removesuffix(": -")]
 

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dhat_cli.errors import InputError
+from dhat_cli.errors import InputError, needs_extra
 from dhat_cli.parallel import settings
-from dhat_cli.xlink.extras import require
 
 FEW = 5  # the mean of so few vectors says more about them than about their language
 USUAL_SPREAD = 0.1
@@ -28,10 +27,12 @@ def load(name: str) -> Any:
     for weights in Path(name).rglob("pytorch_model.bin"):
         if not weights.with_name("model.safetensors").exists():
             raise InputError(f"{weights}: these weights are a pickle; save them as safetensors")
-    library = require("sentence_transformers", "neural", "--encoder")
-    require("transformers", "neural", "--encoder").logging.disable_progress_bar()
+    with needs_extra("neural", "--encoder"):
+        import transformers
+        from sentence_transformers import SentenceTransformer
+    transformers.logging.disable_progress_bar()
     try:
-        return library.SentenceTransformer(
+        return SentenceTransformer(
             name, trust_remote_code=False, model_kwargs={"use_safetensors": True}
         )
     except (OSError, ValueError) as error:
@@ -43,7 +44,9 @@ def load(name: str) -> Any:
 
 def encode(name: str, texts: Sequence[str]) -> np.ndarray:
     model = load(name)
-    require("torch", "neural", "--encoder").set_num_threads(settings.jobs)
+    import torch
+
+    torch.set_num_threads(settings.jobs)
     return model.encode(
         list(texts), batch_size=64, normalize_embeddings=True, show_progress_bar=settings.progress
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from anyascii import anyascii
 
-from dhat_cli.xlink.extras import require
+from dhat_cli.errors import needs_extra
 
 KANJI = re.compile("[\u3400-\u9fff\U00020000-\U0002ffff々]")
 SEGMENTATIONS = 10  # names and old titles are often not read in the likeliest way
@@ -30,8 +30,10 @@ DATE = re.compile(
 
 @cache
 def _tagger() -> Any:
-    dictionary = require("unidic_lite", "ja", "Japanese text").DICDIR
-    fugashi = require("fugashi", "ja", "Japanese text")
+    with needs_extra("ja", "Japanese text"):
+        import fugashi
+        import unidic_lite
+    dictionary = unidic_lite.DICDIR
     return fugashi.Tagger(f'-r "{dictionary}/mecabrc" -d "{dictionary}"')
 
 

@@ -1,0 +1,1 @@
+"""New rows against a finished result: from the shell, from Python and over HTTP."""
