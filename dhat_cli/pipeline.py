@@ -167,10 +167,15 @@ def write_outcome(
     options: Options,
     inputs: Sequence[Path | str] = (),
     ranking: pa.Table | None = None,
+    command: Sequence[str] = (),
 ) -> list[str]:
-    """Make a whole result folder from an outcome, and return the summary."""
+    """Make a whole result folder from an outcome, and return the summary.
+
+    `command` makes it again, where `dhat match` cannot.
+    """
     with writing(directory, "profile", [*inputs, *options.files()]) as draft:
         _remember(draft, options)
+        draft.remembered |= {"command": command} if command else {}
         save_outcome(draft, outcome, options.verbatim, ranking=ranking)
         rescue_labels(draft, outcome.records, outcome.labels, options.previous)
     return _summary(outcome, draft)

@@ -32,7 +32,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except click.ClickException as error:  # it may quote any argument
-            error.message = without_passwords(error.message)
+            error.message = without_passwords(error.message)  # type: ignore[misc]
             raise
 
 

@@ -79,12 +79,12 @@ def explain(directory: Path, first: str, second: str | None) -> None:
 def report(directory: Path) -> list[str]:
     """Write a page for checking the result.
 
-    Writes report.html, where you can label the least certain pairs for --labels.
+    Writes report.html, where you can browse the clusters and give answers for --labels.
 
     \b
     Example:
       dhat report out
     """
-    from dhat_cli.results.report import write_report
+    from dhat_cli.report.page import write_report
 
     return write_report(directory)

@@ -122,4 +122,16 @@ def link(left: Path, right: Path, output: Path, **values: Any) -> list[str]:
     """
     from dhat_cli.xlink.link import link
 
-    return link([left, right], output, *split(values))
+    return link([left, right], output, *split(values), _as_typed(click.get_current_context()))
+
+
+def _as_typed(ctx: click.Context) -> list[str]:
+    """The command without its folder and its labels, for the report to offer again."""
+    words = ["xlink", "link"]
+    for option in ctx.command.params:
+        name, flag = option.name or "", option.opts[-1:] * isinstance(option, click.Option)
+        is_typed = ctx.get_parameter_source(name) == click.core.ParameterSource.COMMANDLINE
+        if is_typed and name not in ("output", "labels", "jobs", "quiet"):
+            for value in ctx.params[name] if option.multiple else [ctx.params[name]]:
+                words += flag if value is True else [*flag, str(value)]
+    return [word.encode(errors="replace").decode() for word in words]

@@ -178,6 +178,9 @@ def _commit(draft: Draft, old: dict[str, int]) -> None:
             copies = (file.with_stem(f"{file.stem}.edited-{n}") for n in count(1))
             copy = shutil.copy(file, next(copy for copy in copies if not copy.exists()))
             draft.notes.append(f"warning: {file} had been edited; that version is kept as {copy}")
+        if STAGE_OF[name] in ("merge", "report") and name not in files and file.exists():
+            again = f"dhat {STAGE_OF[name]} {folder.path}"
+            draft.notes.append(f"{name} was out of date and is removed; `{again}` makes it anew")
     if "decision.bin" in old:
         (folder.path / INDEX).unlink(missing_ok=True)
     (folder.path / DRAFT).rename(folder.path / READY)

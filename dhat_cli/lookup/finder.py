@@ -21,7 +21,7 @@ from dhat_cli.lookup.saved import Indexed, kept_index
 from dhat_cli.options import Options
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.resolve.rules import Rules, breaks
-from dhat_cli.results.join import Lines, best_partners, side_by_side
+from dhat_cli.results.join import Lines, best_partners, places_in_groups, side_by_side
 from dhat_cli.results.saved import load_saved, stored_rules
 from dhat_cli.results.tables import cluster_table
 from dhat_cli.schema.columns import Column, Schema
@@ -156,13 +156,8 @@ class Finder:
             for side in ("left", "right")
         )
         each = np.repeat(np.arange(len(joins)), end - first)
-        member = order[first[each] + _ranks(each)]
+        member = order[first[each] + places_in_groups(each)]
         broken = breaks(points, len(members) + (joins >> 32)[each], member).any(axis=1)
         kept = np.flatnonzero(np.bincount(each, broken, len(joins))[join_of] == 0)
-        kept = kept[_ranks(pairs.left[kept]) < NEIGHBOURS]
+        kept = kept[places_in_groups(pairs.left[kept]) < NEIGHBOURS]
         return Pairs(pairs.left[kept], pairs.right[kept])
-
-
-def _ranks(groups: np.ndarray) -> np.ndarray:
-    """Each entry's place among the equal ones of a sorted array."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)

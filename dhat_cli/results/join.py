@@ -38,10 +38,15 @@ def best_partners(found: Scored, owners: np.ndarray, cut: float, top: int | None
     first = np.searchsorted(left, owners)
     counts = np.minimum(np.searchsorted(left, owners, "right") - first, top or 1)
     rows = np.repeat(np.arange(len(owners)), counts.clip(1))
-    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    ranks = places_in_groups(rows)
     places = np.where(counts[rows] > 0, first[rows] + ranks, -1)
     partners, scores = np.append(right, -1)[places], np.append(scores, np.nan)[places]
     return Lines(rows, partners, scores, ranks + 1, (ranks == 0) & (scores > cut))
+
+
+def places_in_groups(groups: np.ndarray) -> np.ndarray:
+    """Each entry's place among the equal ones of a sorted array."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
 def side_by_side(

@@ -25,7 +25,9 @@ from dhat_cli.xlink.fields import tidied_source
 from dhat_cli.xlink.options import Choices
 
 
-def link(paths: list[Path], directory: Path, options: Options, choices: Choices) -> list[str]:
+def link(
+    paths: list[Path], directory: Path, options: Options, choices: Choices, command: list[str]
+) -> list[str]:
     learned = maps.load(choices.map) if choices.map else None
     choices = _with_map(choices, learned)
     records = read_records(paths, options)
@@ -50,7 +52,7 @@ def link(paths: list[Path], directory: Path, options: Options, choices: Choices)
     outcome = pipeline.conclude(records, schema, decision, options, scores.pairs, notes, memory)
     ranking = decide.ranking(records, scores, decision.links, choices.top)
     inputs = [*paths, *filter(None, (choices.map, choices.source_vectors, choices.target_vectors))]
-    return pipeline.write_outcome(directory, outcome, options, inputs, ranking)
+    return pipeline.write_outcome(directory, outcome, options, inputs, ranking, command)
 
 
 def _with_map(choices: Choices, learned: maps.Map | None) -> Choices:

@@ -48,9 +48,8 @@ def db(request, people, read):
     db = Database("a b#?.db" if request.param == "sqlite" else request.getfixturevalue("server"))
     db(f"CREATE TABLE {QUOTED} (id integer, name text, email text, phone text, street text)")
     for row in read(people):
-        db(
-            f"INSERT INTO {QUOTED} VALUES ({', '.join(repr(c) if c else 'NULL' for c in row.values())})"
-        )
+        cells = ", ".join(repr(cell) if cell else "NULL" for cell in row.values())
+        db(f"INSERT INTO {QUOTED} VALUES ({cells})")
     return db
 
 
@@ -125,9 +124,8 @@ def test_a_kill_while_writing_leaves_the_database_as_it_was(db, dhat, people, ta
 def test_a_sqlite_column_may_change_its_type_late(write, dhat):
     db = Database(str(write("mixed.db", b"")))
     db("CREATE TABLE t (a, b)")
-    db(
-        "WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 3000) INSERT INTO t SELECT i, NULL FROM n"
-    )
+    numbers = "WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 3000)"
+    db(f"{numbers} INSERT INTO t SELECT i, NULL FROM n")
     db("INSERT INTO t VALUES ('many', 'late')")
     before = Path("mixed.db").read_bytes()
     assert dhat("run", "mixed.db").stdout.endswith("many,late\n")
