@@ -25,6 +25,7 @@ NEEDS = {
     "download": ("the network", reaches_packages),
     "neural": ("the neural extra", lambda: find_spec("sentence_transformers")),
     "browser": ("Chromium", lambda: shutil.which("chromium")),
+    "firefox": ("Firefox ESR", lambda: shutil.which("firefox-esr")),
     "serve": ("the serve extra", lambda: find_spec("waitress")),
     "sql": ("the sql extra", lambda: find_spec("adbc_driver_sqlite")),
     "postgresql": ("a server in DHAT_TEST_POSTGRESQL", lambda: os.getenv("DHAT_TEST_POSTGRESQL")),

@@ -1,7 +1,11 @@
 // The user's answers about pairs: keeping them, checking them against each other, and saving them.
 
 const [SAME, DIFFERENT, UNSURE] = [1, 0, "unsure"]; // null is no answer
-const ANSWER_NAMES = new Map([[SAME, "Same"], [DIFFERENT, "Different"], [UNSURE, "Unsure"]]);
+const ANSWER_NAMES = new Map([
+  [SAME, "Same"],
+  [DIFFERENT, "Different"],
+  [UNSURE, "Unsure"],
+]);
 const STORE = `dhat-answers-${content.identity}`;
 const keyOf = (one, other) => `${Math.min(one, other)} ${Math.max(one, other)}`;
 const inFolder = new Map(content.labels.map(([one, other, value]) => [keyOf(one, other), value]));
@@ -69,7 +73,8 @@ function setAnswers(changes, isUndo = false) {
 const answerOf = (one, other) => answers.get(keyOf(one, other))?.value ?? null;
 const undo = () => undoable.length && setAnswers(undoable.pop(), true);
 const withValue = (value) => [...answers.values()].filter((answer) => answer.value === value);
-const isWithdrawn = () => [...inFolder.keys()].some((key) => [undefined, UNSURE].includes(answers.get(key)?.value));
+const isWithdrawn = () =>
+  [...inFolder.keys()].some((key) => [undefined, UNSURE].includes(answers.get(key)?.value));
 
 // Each contradiction is an answer "different", then the chain of "same" that links its two rows.
 function findContradictions() {
@@ -93,15 +98,19 @@ function findContradictions() {
   for (const start of links.keys()) {
     if (!groupOf.has(start)) for (const row of reach(start).keys()) groupOf.set(row, start);
   }
-  const isLinked = ({ pair }) => groupOf.has(pair[0]) && groupOf.get(pair[0]) === groupOf.get(pair[1]);
-  return withValue(DIFFERENT).filter(isLinked).slice(0, PAGE).map((denial) => {
-    const [reachedBy, chain] = [reach(denial.pair[0]), [denial]];
-    for (let row = denial.pair[1]; reachedBy.get(row); ) {
-      chain.push(reachedBy.get(row));
-      row = chain.at(-1).pair.find((end) => end !== row);
-    }
-    return chain;
-  });
+  const isLinked = ({ pair }) =>
+    groupOf.has(pair[0]) && groupOf.get(pair[0]) === groupOf.get(pair[1]);
+  return withValue(DIFFERENT)
+    .filter(isLinked)
+    .slice(0, PAGE)
+    .map((denial) => {
+      const [reachedBy, chain] = [reach(denial.pair[0]), [denial]];
+      for (let row = denial.pair[1]; reachedBy.get(row);) {
+        chain.push(reachedBy.get(row));
+        row = chain.at(-1).pair.find((end) => end !== row);
+      }
+      return chain;
+    });
 }
 
 // An unsure answer is a line with a blank `match`, which dhat skips.
@@ -121,8 +130,12 @@ function answerView({ pair, names, value }) {
     return element("div", [element("b", isolated(names[side])), ...texts]);
   });
   const choose = (chosen) => () => setAnswers([[...pair, chosen]]);
-  const choices = [...ANSWER_NAMES].map(([each, name]) => button(name, choose(each), each === value));
-  const controls = element("div", [...choices, button("Withdraw", choose(null))], { className: "controls" });
+  const choices = [...ANSWER_NAMES].map(([each, name]) =>
+    button(name, choose(each), each === value),
+  );
+  const controls = element("div", [...choices, button("Withdraw", choose(null))], {
+    className: "controls",
+  });
   return element("div", [...sides, controls], { className: "answer" });
 }
 

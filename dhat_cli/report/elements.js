@@ -22,7 +22,11 @@ function element(tag, children = [], properties = {}) {
 const muted = (text) => element("div", text, { className: "muted" });
 const isolated = (text) => element("bdi", text);
 const headingOf = (column) => column.headings.map((name) => element("div", isolated(name)));
-const tableRow = (tag, cells) => element("tr", cells.map((cell) => element(tag, cell)));
+const tableRow = (tag, cells) =>
+  element(
+    "tr",
+    cells.map((cell) => element(tag, cell)),
+  );
 
 // The second click of a double click would land on whatever the first one brought into view.
 function onClick(node, action) {
@@ -62,7 +66,11 @@ function amount(value, largest) {
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}";
 const WORD = new RegExp(`([${UNSPACED}]|[^\\s${UNSPACED}]+)`, "u");
 const plainWord = (word) => word.toLowerCase().replace(/^[("'[]+|[)"'\],.;:]+$/g, "");
-const wordsOf = (text) => text.split(WORD).filter((_, n) => n % 2).map(plainWord);
+const wordsOf = (text) =>
+  text
+    .split(WORD)
+    .filter((_, n) => n % 2)
+    .map(plainWord);
 
 // Mark the words that the other text lacks, or else those that stand elsewhere in it.
 function marked(text, other) {
@@ -86,7 +94,11 @@ function cellView(text, other, fillers) {
   };
   const isLong = text.length > LONGEST_SHOWN;
   show(isLong ? text.slice(0, LONGEST_SHOWN).replace(/\s\S{0,30}$/, "") : text);
-  if (isLong) node.append("… ", button("Show all", () => show(text)));
+  if (isLong)
+    node.append(
+      "… ",
+      button("Show all", () => show(text)),
+    );
   node.classList.toggle("muted", fillers.includes(text));
   return node;
 }

@@ -12,10 +12,18 @@ function fillOverview() {
     ? `: ${grouped(sure)} sure (at least ${percent(content.sureScore)} likely, by dhat's own estimate) ` +
       `and ${grouped(links - sure)} doubtful.`
     : ". Their scores are shares of a vote, which do not say how sure a match is.";
-  byId("trust").textContent = links ? counted(links, "matched pair") + split : "No pair was matched.";
-  const names = content.deciding.map((name) => isolated(fields.get(name)?.headings.join(" / ") ?? name));
+  byId("trust").textContent = links
+    ? counted(links, "matched pair") + split
+    : "No pair was matched.";
+  const names = content.deciding.map((name) =>
+    isolated(fields.get(name)?.headings.join(" / ") ?? name),
+  );
   if (links && names.length) {
-    byId("deciding").append("Decided mostly by: ", ...names.flatMap((name) => [", ", name]).slice(1), ".");
+    byId("deciding").append(
+      "Decided mostly by: ",
+      ...names.flatMap((name) => [", ", name]).slice(1),
+      ".",
+    );
   }
   byId("merge").textContent = content.commands.merge;
   byId("unit").textContent = content.isProbability
@@ -24,9 +32,15 @@ function fillOverview() {
 }
 
 function showOverview() {
-  const offer = ["To measure it, check a ", element("a", "random sample", { href: "#sample" }), "."];
+  const offer = [
+    "To measure it, check a ",
+    element("a", "random sample", { href: "#sample" }),
+    ".",
+  ];
   const text = precisionText();
-  document.querySelector(".precision").replaceChildren(...(text || !content.sample.length ? [text] : offer));
+  document
+    .querySelector(".precision")
+    .replaceChildren(...(text || !content.sample.length ? [text] : offer));
 }
 
 function fillChart(id, bars, withCounts) {
@@ -40,9 +54,16 @@ function fillChart(id, bars, withCounts) {
 }
 
 function fillDetails() {
-  fillTable("profile", content.profile[0], content.profile.slice(1).map((cells) => cells.map(isolated)));
+  fillTable(
+    "profile",
+    content.profile[0],
+    content.profile.slice(1).map((cells) => cells.map(isolated)),
+  );
   fillChart("sizes", content.sizes, true);
-  fillChart("histogram", content.histogram.map((count, n) => [n % 4 ? "" : `${n / 20}`, count]));
+  fillChart(
+    "histogram",
+    content.histogram.map((count, n) => [n % 4 ? "" : `${n / 20}`, count]),
+  );
   if (content.threshold !== null) {
     const line = byId("histogram").appendChild(element("b"));
     line.style.left = `${100 * content.threshold}%`;

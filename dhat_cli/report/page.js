@@ -23,7 +23,8 @@ function show() {
   const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "overview";
   const [id, draw] = VIEWS.get(name);
   for (const view of document.querySelectorAll("main > section")) view.hidden = view.id !== id;
-  for (const link of document.querySelectorAll("nav a")) link.setAttribute("aria-current", link.hash === `#${name}`);
+  for (const link of document.querySelectorAll("nav a"))
+    link.setAttribute("aria-current", link.hash === `#${name}`);
   queue = queues[name] ?? null;
   draw();
   showStatus();

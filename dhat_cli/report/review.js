@@ -14,7 +14,9 @@ function firstOpen(pairs) {
 
 // Only an unbroken run from the start is random: answers given elsewhere were picked for a reason.
 function precisionText() {
-  const run = content.sample.slice(0, firstOpen(content.sample)).map((pair) => answerOf(...pair.rows));
+  const run = content.sample
+    .slice(0, firstOpen(content.sample))
+    .map((pair) => answerOf(...pair.rows));
   const right = run.filter((value) => value === SAME).length;
   const checked = right + run.filter((value) => value === DIFFERENT).length;
   if (!checked) return "";
@@ -39,10 +41,18 @@ function verdictOf(pair) {
   if (!isAlike) return [`${start}, because a match needs more than ${content.threshold ?? 0.5}.`];
   const ties = places.flatMap((place) => {
     const mates = clusters.get(rows.cluster[place]).filter((mate) => mate !== place);
-    const names = mates.slice(0, 3).map((mate) => rows.name[mate]).join(", ") + (mates.length > 3 ? ", …" : "");
-    return mates.length ? [" ", isolated(rows.name[place]), " is already with ", isolated(names), "."] : [];
+    const names =
+      mates
+        .slice(0, 3)
+        .map((mate) => rows.name[mate])
+        .join(", ") + (mates.length > 3 ? ", …" : "");
+    return mates.length
+      ? [" ", isolated(rows.name[place]), " is already with ", isolated(names), "."]
+      : [];
   });
-  const reason = ties.length ? "the rest of their clusters do not fit together" : "another row fits as well";
+  const reason = ties.length
+    ? "the rest of their clusters do not fit together"
+    : "another row fits as well";
   return [`${start}, because ${reason}.`, ...ties];
 }
 
@@ -65,9 +75,14 @@ function showReview() {
   queue.position ??= firstOpen(pairs);
   const pair = pairs[queue.position];
   byId("purpose").textContent = isSample
-    ? precisionText() || "Matches drawn at random. Answer them in order to measure how many are right."
+    ? precisionText() ||
+      "Matches drawn at random. Answer them in order to measure how many are right."
     : "The decisions that were close, the closest first.";
-  for (const [id, value] of [["same", SAME], ["different", DIFFERENT], ["unsure", UNSURE]]) {
+  for (const [id, value] of [
+    ["same", SAME],
+    ["different", DIFFERENT],
+    ["unsure", UNSURE],
+  ]) {
     byId(id).disabled = !pair;
     byId(id).setAttribute("aria-pressed", Boolean(pair) && answerOf(...pair.rows) === value);
   }
@@ -80,7 +95,9 @@ function showReview() {
     byId("place").textContent = pairs.length ? "Finished" : "";
     byId("verdict").textContent = pairs.length
       ? `You have answered ${answered} of ${counted(pairs.length, "pair")}. Save labels.csv to apply them.`
-      : isSample ? "There are no matches." : "No decision was close.";
+      : isSample
+        ? "There are no matches."
+        : "No decision was close.";
     return;
   }
   byId("place").textContent = `Pair ${queue.position + 1} of ${pairs.length}`;

@@ -177,6 +177,7 @@ def test_small_differences_are_marked_and_fillers_are_not(report, dhat, write):
     labels = write("given.csv", "left_id,right_id,match\n1,2,1\n")
     dhat("run", write("in.csv", rows), "-o", "out", "--labels", labels)
     page = report("sample")
+    press(page, "ArrowLeft")  # the label has answered it
     assert set(page.locator("#pair mark").all_inner_texts()) == {*rows[1][1:4], *rows[2][1:4]}
     assert page.locator("#pair .cell:dir(rtl)").count() == 2
     page.get_by_text("Show all").first.click()
