@@ -38,24 +38,23 @@ def export(model: Path, needed: set[str], path: Path) -> Path:
     "--vectors",
     type=(VECTORS, VECTORS),
     metavar="JAPANESE ENGLISH",
-    help="Vector files, or folders of spaCy models.  [default: train on tanaka-10k]",
+    help="Vector files, or folders of spaCy models.  [default: train on the pairs and titles]",
 )
 @harness.output_option
 def main(data: Path, vectors: tuple[Path, Path] | None, output: Path) -> None:
-    """DATA holds the folders ukiyoe-plain, tanaka-600 and tanaka-10k."""
+    """DATA holds the folders ukiyoe-plain and tanaka-600."""
     data, work = sets_folder(data), output / "xlink"
     [prints] = harness.find_sets(data, ["ukiyoe-plain"])
     sentences, titles = data / "tanaka-600/train.csv", prints.folder / "train.csv"
     work.mkdir(parents=True, exist_ok=True)
     options: list[object] = ["--method", "paper", "-o", work / "paper.npz"]
     for at, (side, language) in enumerate(zip(SIDES, ("ja", "en"), strict=True)):
-        texts = [row[at] for path in (sentences, titles) for row in read(path)]
-        texts += [title for _, title in read(prints.files[at])]
+        texts = [title for _, title in read(prints.files[at])]
         if vectors is None:
-            texts += [row[at] for row in read(data / "tanaka-10k/train.csv")]
             (work / f"{side}.txt").write_text("\n".join(texts), "utf-8")
             options += [f"--{side}-corpus", work / f"{side}.txt"]
         elif vectors[at].is_dir():
+            texts += [row[at] for path in (sentences, titles) for row in read(path)]
             needed = {word for text in tidied(texts) for word in words(text, language)}
             options += [f"--{side}-vectors", export(vectors[at], needed, work / f"{side}.vec")]
         else:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 LONGEST_LINE = 1 << 20
-TRAINED_DIMENSIONS = 50
 # Small inputs need many passes to learn anything; large ones cannot afford them.
 TRAINING_WORDS = 1_000_000
 MOST_EPOCHS = 30
@@ -81,7 +80,7 @@ def _numbers_in(line: bytes) -> int:
 
 
 def train_vectors(
-    sentences: Iterable[Sequence[str]], kind: Literal["word2vec", "fasttext"]
+    sentences: Iterable[Sequence[str]], kind: Literal["word2vec", "fasttext"], dimensions: int = 50
 ) -> KeyedVectors:
     """The same sentences, in any order, give the same vectors. At least one must hold a word."""
     _require_gensim()
@@ -91,7 +90,7 @@ def train_vectors(
     corpus = [corpus[at] for at in np.random.default_rng(0).permutation(len(corpus))]
     epochs = min(max(TRAINING_WORDS // sum(map(len, corpus)), 1), MOST_EPOCHS)
     # A second worker would make the result depend on thread timing.
-    settings = dict(vector_size=TRAINED_DIMENSIONS, min_count=1, sg=1, epochs=epochs, workers=1)
+    settings = dict(vector_size=dimensions, min_count=1, sg=1, epochs=epochs, workers=1)
     if kind == "fasttext":
         return FastText(corpus, bucket=100_000, max_n=5, seed=0, **settings).wv
     return Word2Vec(corpus, seed=0, **settings).wv

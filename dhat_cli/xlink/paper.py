@@ -25,7 +25,11 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 SIDES = ("source", "target")
-STEPS, BATCH = 3000, 16  # of stochastic gradient descent, for each file of pairs
+# Whitened vectors are nearly at right angles, so they need room to keep thousands of words apart.
+DIMENSIONS = 600
+# How firmly a map is held near the one before it: the first near zero, so that a few hundred
+# sentences are not learned by heart, and the later ones loosely, since titles are what it is for.
+FIRST_RIDGE, LATER_RIDGE = 0.1, 0.01
 
 
 def words(text: str, language: str) -> list[str]:
@@ -36,8 +40,9 @@ def words(text: str, language: str) -> list[str]:
 
 
 def summed(texts: Sequence[str], language: str, vectors: KeyedVectors) -> np.ndarray:
+    """Of length 1, so that a long sentence weighs no more in the fit than a title."""
     sums = [word_vectors.look_up(vectors, words(text, language)).sum(0) for text in texts]
-    return np.reshape(sums, (len(texts), vectors.vector_size))
+    return unit(np.reshape(sums, (len(texts), vectors.vector_size)))
 
 
 def train(
@@ -57,24 +62,37 @@ def train(
             sentences = [words(text, languages[at]) for text in texts]
             if not any(sentences):
                 raise InputError(f"the {SIDES[at]} texts hold no words to train vectors on")
-            spaces.append(word_vectors.train_vectors(sentences, "word2vec"))
-            arrays[f"words.{at}"] = np.array(spaces[at].index_to_key)
-            arrays[f"vectors.{at}"] = spaces[at].vectors
+            trained = word_vectors.train_vectors(sentences, "word2vec", DIMENSIONS)
+            counts = np.array([trained.get_vecattr(word, "count") for word in trained.index_to_key])
+            # A rare word gets a longer vector, as it says more about the sum that it is in.
+            lengths = np.log1p(len(sentences) / counts)[:, None]
+            arrays[f"words.{at}"] = np.array(trained.index_to_key)
+            arrays[f"vectors.{at}"] = spread = np.float16(whitened(trained.vectors) * lengths)
+            spaces.append(word_vectors.vectors_of(trained.index_to_key, spread))
         needs.append({"path": path, "checksum": _checksum(spaces[at])} if path else None)
     matrix = np.zeros((spaces[0].vector_size, spaces[1].vector_size), np.float32)
-    for sides in files:
-        descend(matrix, *(summed(sides[at], languages[at], spaces[at]) for at in (0, 1)))
+    for number, sides in enumerate(files):
+        sources, targets = (summed(sides[at], languages[at], spaces[at]) for at in (0, 1))
+        matrix = refined(matrix, sources, targets, LATER_RIDGE if number else FIRST_RIDGE)
     if not matrix.any():
         raise InputError("the vectors know no word of the pairs; are the two files swapped?")
     return arrays | {"matrix": matrix}, needs
 
 
-def descend(matrix: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> None:
-    """Lower the sum of |xW - z|², in place. The step is scaled so that it cannot overshoot."""
-    random = np.random.default_rng(0)
-    for chosen in random.integers(len(sources), size=(STEPS, BATCH)):
-        x, z = sources[chosen], targets[chosen]
-        matrix -= x.T @ (x @ matrix - z) / max(float((x * x).sum()), 1e-12)
+def whitened(vectors: np.ndarray) -> np.ndarray:
+    """Spread evenly over all directions. From a small corpus, Word2Vec's all point one way."""
+    directions = unit(vectors)
+    centred = directions - directions.sum(0) / (len(directions) + 1)
+    return unit(np.linalg.svd(centred, full_matrices=False)[0])
+
+
+def refined(
+    matrix: np.ndarray, sources: np.ndarray, targets: np.ndarray, ridge: float
+) -> np.ndarray:
+    """The W with the lowest sum of |xW - z|², plus `ridge` times |W - matrix|²."""
+    products = sources.T @ sources + ridge * np.eye(len(matrix))
+    change = np.linalg.solve(products, sources.T @ (targets - sources @ matrix))
+    return (matrix + change).astype(np.float32)
 
 
 def _checksum(vectors: KeyedVectors) -> int:
@@ -102,7 +120,7 @@ def score(
         summed(side.texts.values, side.texts.language, _space(learned, at, paths[at]))
         for at, side in enumerate(main.sides)
     )
-    left, right = unit(left @ learned.arrays["matrix"]), unit(right)
+    left = unit(left @ learned.arrays["matrix"])
     rows = [side.texts.of_row for side in main.sides]
     found = candidates.by_vectors(left[rows[0]], right[rows[1]], top)
     pairs = candidates.union([*found, Pairs(labels.left, labels.right)])

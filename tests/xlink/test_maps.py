@@ -141,12 +141,19 @@ def test_the_papers_method_can_train_its_vectors(train, link, write):
     assert link([*WORDS], sorted(WORDS.values()), "--map", "map.npz") == WORDS
 
 
-def test_descent_reaches_the_least_squares_map():
+def test_refining_fits_the_new_pairs_and_keeps_what_they_do_not_touch():
     random = np.random.default_rng(0)
-    sources, wanted = random.normal(size=(200, 6)), random.normal(size=(6, 4))
-    matrix = np.zeros((6, 4))
-    paper.descend(matrix, sources, sources @ wanted)
-    assert matrix == pytest.approx(wanted, abs=1e-3)
+    sources, (before, wanted) = random.normal(size=(200, 6)), random.normal(size=(2, 6, 4))
+    sources[:, 5] = 0
+    after = paper.refined(before, sources, sources @ wanted, ridge=0.01)
+    assert after[:5] == pytest.approx(wanted[:5], abs=1e-3)
+    assert after[5] == pytest.approx(before[5])
+
+
+def test_vectors_that_point_one_way_are_spread_out():
+    huddled = 1 + 0.1 * np.random.default_rng(0).normal(size=(300, 50))
+    spread = paper.whitened(huddled)
+    assert abs((spread @ spread.T)[np.triu_indices(300, 1)].mean()) < 0.02
 
 
 def test_japanese_is_split_into_words():
