@@ -14,7 +14,7 @@ QUICK_TESTS = tests/cli tests/compare tests/index tests/io tests/kinds tests/pap
 	tests/lookup/test_lookup.py tests/test_stored_formats.py tests/test_vectors.py
 
 .PHONY: demo demo-newest test test-lowest lint reproduce reproduce-xlink bench bench-speed bench-wide \
-	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join bench-lookup
+	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join bench-lookup train-xlink
 
 demo: $(VENV)/.installed
 	$(BIN)/dhat run sample_data/contacts/records.csv -o out/demo
@@ -73,7 +73,10 @@ bench-parts: $(VENV)/.installed-dev $(VENV)/.installed-train
 bench-spark: $(VENV)/.installed-dev $(VENV)/.installed-spark
 	$(BENCHMARK).spark_bench $(NEED_DATA) $(ARGS)
 
-bench-xlink: $(VENV)/.installed-dev $(VENV)/.installed-ja
+train-xlink: $(VENV)/.installed-train $(VENV)/.installed-ja $(VENV)/.installed-neural
+	$(BIN)/python -m training.xlink $(NEED_DATA) $(ARGS)
+
+bench-xlink: $(VENV)/.installed-dev $(VENV)/.installed-ja $(VENV)/.installed-train
 	$(BENCHMARK).xlink_bench $(NEED_DATA) $(ARGS)
 
 reproduce-xlink: $(VENV)/.installed-dev $(VENV)/.installed-ja

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import csv
+import json
 import random
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 import click
 
@@ -15,7 +18,7 @@ from benchmarks import harness
 from benchmarks.harness import DataSet
 from dhat_cli.cli.xlink import xlink
 from dhat_cli.results.evaluate import evaluate
-from dhat_cli.xlink import encoder
+from dhat_cli.xlink import encoder, weights
 
 HEADLINE = ("ukiyoe-plain", "kyoto", "dbp15k-ja", "people-ko")
 WITH_ENCODER = (*HEADLINE, "paintings-zh")
@@ -30,12 +33,30 @@ def run(*arguments: object) -> None:
     xlink([*map(str, arguments), "--quiet"], standalone_mode=False)
 
 
-def link(data: DataSet, work: Path, train: Path | None, *options: object) -> dict[str, float]:
+def unseen_weights(sets: list[DataSet], work: Path) -> dict[str, Path]:
+    """For each set, a file of weights that were fitted on the other languages."""
+    from training import xlink as training
+
+    examples = [example for data in sets for example in training.examples(data.folder)]
+    languages = {data.name: training.language_of(data.folder) for data in sets}
+    work.mkdir(parents=True, exist_ok=True)
+    for language in sorted(set(languages.values())):
+        harness.progress("fitting without", language)
+        fitted = training.fit([example for example in examples if example.language != language])
+        (work / f"{language}.json").write_text(json.dumps(fitted._asdict()))
+    return {name: work / f"{language}.json" for name, language in languages.items()}
+
+
+def link(
+    data: DataSet, work: Path, train: Path | None, *options: object, fitted: Path = weights.FILE
+) -> dict[str, float]:
     """The scores of one run. The options go to `train-map`; the map remembers them."""
     harness.progress(data.name, *options)
     if train:
         run("train-map", train, "-o", work / "map.npz", *options)
-    run("link", *data.files, "-o", work / "result", *(["--map", work / "map.npz"] if train else []))
+    with patch.object(weights, "FILE", fitted):
+        with_map = ["--map", work / "map.npz"] if train else []
+        run("link", *data.files, "-o", work / "result", *with_map)
     return evaluate(work / "result", data.truth)
 
 
@@ -74,10 +95,11 @@ def with_mean(rows: list[list], names: Sequence[str]) -> list[list]:
     return [*rows, ["mean of *", *map(mean, zip(*chosen, strict=True))]]
 
 
-def ranking(sets: list[DataSet], work: Path) -> None:
+def ranking(sets: list[DataSet], work: Path, fitted: dict[str, Path]) -> None:
     rows = []
     for data in sets:
-        alone, taught = link(data, work, None), link(data, work, data.folder / "train.csv")
+        maps = None, data.folder / "train.csv"
+        alone, taught = (link(data, work, train, fitted=fitted[data.name]) for train in maps)
         ranks = [taught[f"precision_at_{n}"] for n in (1, 5, 10, 15)]
         rows.append([data.name, alone["precision_at_1"], *ranks])
     header = ["Set", "No map, top 1", "Top 1", "Top 5", "Top 10", "Top 15"]
@@ -99,33 +121,53 @@ def neural(sets: list[DataSet], work: Path, name: str) -> None:
     harness.print_table(f"With {name}", header, with_mean(rows, WITH_ENCODER))
 
 
-def deciding(sets: list[DataSet], work: Path) -> None:
+def deciding(sets: list[DataSet], work: Path, fitted: dict[str, Path]) -> None:
     rows = []
     for data in sets:
         rows.append(row := [data.name])
         for share in SHARES:
             partial = make_set(work / data.name, true_titles(data), share)
-            scores = link(partial, work, data.folder / "train.csv")
+            scores = link(partial, work, data.folder / "train.csv", fitted=fitted[data.name])
             links = f"{scores['found_pairs']:,} of {len(read(partial.files[0])):,}"
             row.append(f"{scores['precision']:.3f} / {scores['recall']:.3f}" if share else links)
     header = ["Set", *(f"{share:.0%}: precision / recall" for share in SHARES[:-1]), "0%: links"]
     harness.print_table("pairs.csv, by the share of records with a partner", header, rows)
 
 
-def scale(data: DataSet, work: Path, sizes: Sequence[int]) -> None:
+def wide_set(folder: Path, titles: Sequence[tuple[str, str]], rows: int, columns: int) -> DataSet:
+    """A title, and text columns that each draw on 3 to 3,000 other titles. Headers differ."""
+    dice = random.Random(0)
+    stocks = [dice.sample(titles, int(3 * 1000 ** dice.random())) for _ in range(columns - 1)]
+    records = [[title, *map(dice.choice, stocks)] for title in dice.sample(titles, rows)]
+    data = make_set(folder, [record[0] for record in records])
+    for at, path in enumerate(data.files):
+        lines = [[id_, *(cell[at] for cell in records[int(id_[1:])])] for id_, _ in read(path)]
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(
+                [["id", *(f"{'ab'[at]}{n}" for n in range(columns))], *lines]
+            )
+    return data
+
+
+def scale(data: DataSet, work: Path, sizes: Sequence[int], against: Path | None) -> None:
     """Each title is two real ones joined, so every half recurs in other titles."""
     titles, dice, rows = true_titles(data), random.Random(0), []
     run("train-map", data.folder / "train.csv", "-o", work / "map.npz")
+    sets = {"5,000 rows, 200 columns": wide_set(work / "wide", titles, 5000, 200)}
     for size in sizes:
         halves = (dice.sample(titles, 2) for _ in range(size))
-        joined = make_set(work / "scale", [(f"{a} {c}", f"{b} {d}") for (a, b), (c, d) in halves])
-        options = ["-o", work / "result", "--map", work / "map.npz"]
-        cost = harness.measure(*harness.DHAT, "xlink", "link", *joined.files, *options)
+        joined = [(f"{a} {c}", f"{b} {d}") for (a, b), (c, d) in halves]
+        sets[f"{size:,} titles"] = make_set(work / f"titles-{size}", joined)
+    programs = {"this": (*harness.DHAT, "xlink")} | ({"other": (against,)} if against else {})
+    for (name, given), (version, program) in product(sets.items(), programs.items()):
+        options = ["-o", work / version, "--map", work / "map.npz"]
+        harness.measure(*program, "link", *make_set(work / "warm", titles[:50]).files, *options)
+        cost = harness.measure(*program, "link", *given.files, *options)
         if cost.error:
             raise click.ClickException(cost.error)
-        top = evaluate(work / "result", joined.truth)["precision_at_1"]
-        rows.append([size, top, *cost.cells()])
-    harness.print_table("Scale", ["Titles a side", "Top 1", *harness.COST_HEADER], rows)
+        top = evaluate(work / version, given.truth)["precision_at_1"]
+        rows.append([name, version, top, *cost.cells()])
+    harness.print_table("Scale", ["A side", "Version", "Top 1", *harness.COST_HEADER], rows)
 
 
 @click.command()
@@ -133,22 +175,34 @@ def scale(data: DataSet, work: Path, sizes: Sequence[int]) -> None:
 @harness.choices_option("--part", "parts", choices=("ranking", "deciding", "encoder", "scale"))
 @harness.sets_option
 @click.option("--encoder", "name", default="sentence-transformers/LaBSE", show_default=True)
-@click.option("--size", "sizes", multiple=True, default=(10_000, 100_000), show_default=True)
+@click.option("--size", "sizes", multiple=True, default=(100_000,), show_default=True)
+@click.option("--against", type=Path, help="Another xlink program, to time beside this one.")
+@click.option("--seen", is_flag=True, help="The shipped weights, which have seen every language.")
 @harness.output_option
 def main(
-    data: Path, parts: list[str], names: list[str], name: str, sizes: list[int], output: Path
+    data: Path,
+    parts: list[str],
+    names: list[str],
+    name: str,
+    sizes: list[int],
+    against: Path | None,
+    seen: bool,
+    output: Path,
 ) -> None:
     """DATA holds one folder per set, each with left, right, truth and train.csv."""
     data, work = sets_folder(data), output / "xlink"
     sets = harness.find_sets(data, names)
+    fitted = {data.name: weights.FILE for data in sets}
+    if not seen and {"ranking", "deciding"} & set(parts):
+        fitted = unseen_weights(harness.find_sets(data), work)
     if "ranking" in parts:
-        ranking(sets, work)
+        ranking(sets, work, fitted)
     if "deciding" in parts:
-        deciding(sets, work)
+        deciding(sets, work, fitted)
     if "encoder" in parts:
         neural(sets, work, name)
     if "scale" in parts:
-        scale(max(sets, key=lambda data: data.truth.stat().st_size), work, sizes)
+        scale(max(sets, key=lambda data: data.truth.stat().st_size), work, sizes, against)
 
 
 if __name__ == "__main__":

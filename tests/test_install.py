@@ -51,7 +51,7 @@ def test_installed_commands_run(requirement, method, tmp_path):
 
     found = call(python, "-c", "import dhat_cli; print(dhat_cli.__file__)", cwd=tmp_path)
     assert found.startswith(str(packages))
-    assert (packages / "dhat_cli/py.typed").exists()
+    assert (packages / "dhat_cli/py.typed").exists() and (packages / "dhat/py.typed").exists()
     contacts = ROOT / "sample_data/contacts/records.csv"
     rows = call(venv / "bin/dhat", "run", contacts, "--method", method, cwd=tmp_path).splitlines()[
         1:

@@ -31,7 +31,7 @@ def conclude(decisions: Shards, rows: Shards, layout: Layout, notes: list[str]) 
 
     per_file, links, several, largest = zip(*decisions.collect(tally), strict=True)
     clusters = Ranges(np.array(per_file).T)
-    notes.append(duplicates_line(ranges.total, clusters.total, sum(several), max(largest)))
+    notes.append(duplicates_line(ranges.total, clusters.total, int(sum(several)), max(largest)))
     notes.append(counted(sum(links), "matched pair"))
 
     def name(shard: int, got: Tables) -> Mail:

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import expit
 
 from dhat_cli.stages import Labels, Pairs, Scored
-from dhat_cli.xlink import candidates, decide
-from dhat_cli.xlink.channels import COUNTED, WEIGHTS, Arrays, Channels, Lessons
+from dhat_cli.xlink import candidates, channels, decide
+from dhat_cli.xlink.channels import COUNTED, Arrays, Channels, Lessons
 from dhat_cli.xlink.decide import Scores
-from dhat_cli.xlink.fields import SAME_TEXT, Field, record_keys
+from dhat_cli.xlink.fields import Field, record_keys
+from dhat_cli.xlink.weights import Weights
 
-PRIOR = -3.6
 NO_TEXT = -4.0  # the main text's log-odds where a record lacks it
-CROWDING, RIVALS = 0.65, 5  # a text that resembles many others says less about any of them
+RIVALS = 5  # a text that resembles many others says less about any of them
 # A title names a subject, which several objects share; with other fields it cannot decide alone.
 TITLE_SUFFICES, BEYOND = 3.0, 0.3
 LEVELS = np.array([0.3, 0.6, 0.85, 0.97])  # of similarity, in the other fields
@@ -27,37 +27,50 @@ CAUTION = 10.0  # pairs that weigh as much as those beliefs
 CONFIDENT = 1.0  # log-odds of a link that is learned from
 ALL_PARTNERED = 8.0  # the shift of the odds under which nearly every record takes a partner
 ROUNDS = 3
+PUPILS = 12_000  # rows of the first table that take part in the rounds that only learn
+# Folders from release 0.1.0 hold only the weights of the channels.
+FIRST_PRIOR, FIRST_SAME_TEXT = -3.6, 18.0
 
 
-def score(fields: list[Field], lessons: Lessons, labels: Labels, top: int) -> Scores:
+def score(
+    fields: list[Field], lessons: Lessons, labels: Labels, top: int, weights: Weights
+) -> Scores:
     """Each round learns from the links of the one before."""
     main, sizes = fields[0], np.array([len(side.texts.of_row) for side in fields[0].sides])
-    few = candidates.neighbours(sizes.sum())
-    found = candidates.union([Pairs(labels.left, labels.right), *_search(fields, few, top)])
+    few, texts = candidates.neighbours(sizes.sum()), [field for field in fields if field.is_text]
+    known = Pairs(labels.left, labels.right)
+    found = candidates.union(_search(fields, few, top))
     sure, shift = Pairs(labels.left[labels.match], labels.right[labels.match]), 0.0
-    weights = [np.log(USUAL_IN_MATCHES / USUAL_IN_RIVALS)] * (len(fields) - 1)
+    by_level = [np.log(USUAL_IN_MATCHES / USUAL_IN_RIVALS)] * (len(fields) - 1)
     for number in range(1, ROUNDS + 1):
-        for field in fields:
-            if field.is_text:
-                # A word met in only one of its own links would merely confirm that link.
-                own = field.channels.learn(*field.values(*sure), support=2)
-                field.channels.apply(lessons.plus(own))
-        pairs = candidates.union([found, *_by_translation(main, few // 2)])
-        alike = [field.similarity(*pairs) for field in fields]
-        handicaps = _handicaps(main, pairs, alike[0])
-        evidence = _evidence(fields, pairs, alike, handicaps, weights)
-        odds = decide.with_labels(pairs, PRIOR + np.sum(evidence, axis=0), labels)
-        final, shift = decide.weigh_rivals(pairs, odds, sizes, shift)
+        # A word met in only one of its own links would merely confirm that link.
+        learned = channels.learn([(f.channels, *f.values(*sure)) for f in texts], support=2)
+        for field, own in zip(texts, learned, strict=True):
+            field.channels.apply(lessons.plus(own))
+        step = 1 if number == ROUNDS else 1 + sizes[0] // PUPILS
+        some = Pairs(*(ends[found.left % step == 0] for ends in found))
+        pairs = candidates.union([known, some, *_by_translation(main, few // 2, step)])
+        alike = [field.similarity(*pairs, weights) for field in fields]
+        handicaps = _handicaps(main, pairs, alike[0], weights)
+        evidence = _evidence(fields, pairs, alike, handicaps, by_level, weights)
+        odds = decide.with_labels(pairs, weights.prior + np.sum(evidence, axis=0), labels)
+        shift = decide.overlap_shift(pairs, odds, sizes / (step, 1), shift)
+        final = decide.contest(pairs, odds + weights.overlap * shift)
         won = final > CONFIDENT
         sure = Pairs(pairs.left[won], pairs.right[won])
         if number < ROUNDS:
             others = zip(alike[1:], evidence[1:], strict=True)
-            weights = [_level_weights(pairs, values, won, odds - own) for values, own in others]
+            by_level = [_level_weights(pairs, values, won, odds - own) for values, own in others]
 
-    by_field = {main.name: WEIGHTS}
-    for field, by_level in zip(fields[1:], weights, strict=True):
-        by_field[field.name] = dict(zip(LEVEL_NAMES, by_level.tolist(), strict=True))
-    model = {"prior": PRIOR + shift, "weights": by_field}
+    by_field = {main.name: weights.channels}
+    for field, levels in zip(fields[1:], by_level, strict=True):
+        by_field[field.name] = dict(zip(LEVEL_NAMES, levels.tolist(), strict=True))
+    model = {
+        "prior": weights.prior + weights.overlap * shift,
+        "usual_prior": weights.prior,
+        "same_text": weights.same_text,
+        "weights": by_field,
+    }
     # The ranking answers "if it has a partner, which?", however unlikely that is.
     strength = decide.contest(pairs, odds + ALL_PARTNERED)
     return Scores(pairs, strength, expit(final), model, _arrays(fields, handicaps))
@@ -73,9 +86,14 @@ def explain(
             field.channels = Channels(left, right, {n: arrays[f"{at}.{n}"] for n in COUNTED})
             field.channels.apply(Lessons(*(arrays[f"{at}.{name}"] for name in Lessons._fields)))
     fields[0].channels.meanings = fields[0].recall(arrays, "meanings")
-    alike = [field.similarity(*pairs) for field in fields]
-    weights = [np.array([*model["weights"][field.name].values()]) for field in fields[1:]]
-    evidence = _evidence(fields, pairs, alike, fields[0].recall(arrays, "handicaps"), weights)
+    prior, same = model.get("usual_prior", FIRST_PRIOR), model.get("same_text", FIRST_SAME_TEXT)
+    weights = Weights(
+        model["weights"][fields[0].name], prior, crowding=0, overlap=0, same_text=same
+    )
+    alike = [field.similarity(*pairs, weights) for field in fields]
+    by_level = [np.array([*model["weights"][field.name].values()]) for field in fields[1:]]
+    handicaps = fields[0].recall(arrays, "handicaps")  # which hold the crowding already
+    evidence = _evidence(fields, pairs, alike, handicaps, by_level, weights)
     names = [field.name for field in fields]
     return [
         {**dict(zip(names, row, strict=True)), "prior odds": model["prior"]}
@@ -104,21 +122,22 @@ def _search(fields: list[Field], few: int, top: int) -> list[Scored]:
     return found
 
 
-def _by_translation(main: Field, few: int) -> list[Scored]:
+def _by_translation(main: Field, few: int, step: int) -> list[Scored]:
     left, right = (side.texts for side in main.sides)
     likely = (main.channels.translated_unit > 0.2).astype(np.float32)
-    return candidates.by_keys(likely[left.of_row], right.terms[right.of_row], few)
+    found = candidates.by_keys(likely[left.of_row[::step]], right.terms[right.of_row], few)
+    return [pairs._replace(left=pairs.left * step) for pairs in found]
 
 
-def _handicaps(main: Field, pairs: Pairs, alike: np.ndarray) -> list[np.ndarray]:
+def _handicaps(main: Field, pairs: Pairs, alike: np.ndarray, weights: Weights) -> list[np.ndarray]:
     """For each side's values, what is taken off for close rivals and for rows that share it."""
     values = main.values(*pairs)
     distinct = np.unique(candidates.numbers(*values), return_index=True)[1]
-    scores, handicaps = np.nan_to_num(alike[distinct]).clip(0) * SAME_TEXT, []
+    scores, handicaps = np.nan_to_num(alike[distinct]).clip(0) * weights.same_text, []
     for side, owners in zip(main.sides, (v[distinct] for v in values), strict=True):
         rank, size = candidates.ranks(owners, scores), len(side.texts.values)
         rivals = np.bincount(owners, scores * ((rank > 0) & (rank <= RIVALS)), size) / RIVALS
-        handicaps.append(CROWDING * rivals + np.log(np.bincount(side.texts.of_row)) / 2)
+        handicaps.append(weights.crowding * rivals + side.sharing)
     return handicaps
 
 
@@ -127,16 +146,17 @@ def _evidence(
     pairs: Pairs,
     alike: list[np.ndarray],
     handicaps: list[np.ndarray],
-    weights: list[np.ndarray],
+    by_level: list[np.ndarray],
+    weights: Weights,
 ) -> list[np.ndarray]:
     """Each field's log-odds for each pair."""
     i, j = fields[0].values(*pairs)
-    main = alike[0] * SAME_TEXT - handicaps[0][i] - handicaps[1][j]
+    main = alike[0] * weights.same_text - handicaps[0][i] - handicaps[1][j]
     if len(fields) > 1:
-        main -= (1 - BEYOND) * (main + PRIOR - TITLE_SUFFICES).clip(0)
+        main -= (1 - BEYOND) * (main + weights.prior - TITLE_SUFFICES).clip(0)
     others = [
-        np.where(np.isnan(similarity), 0, by_level[np.digitize(similarity, LEVELS)])
-        for similarity, by_level in zip(alike[1:], weights, strict=True)
+        np.where(np.isnan(similarity), 0, levels[np.digitize(similarity, LEVELS)])
+        for similarity, levels in zip(alike[1:], by_level, strict=True)
     ]
     return [np.nan_to_num(main, nan=NO_TEXT), *others]
 

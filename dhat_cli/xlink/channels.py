@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +14,6 @@ from dhat_cli.xlink.texts import Texts
 
 Arrays = dict[str, np.ndarray]
 
-# Log-odds per unit of each channel. One set serves every language; see docs/xlink.md.
-WEIGHTS = {
-    "sound": 3.0,
-    "skeleton": 2.5,
-    "spelling": 1.0,
-    "spelt_share": 4.5,
-    "translated": 0.14,
-    "translated_share": 4.0,
-    "other_numbers": -4.0,
-    "meaning": 1.7,
-}
 COUNTED = ("rarity", "surprise")
 MOST_PAIRS = 20_000  # to learn from
 
@@ -74,34 +64,29 @@ class Channels:
             for surprise, side in zip(self.surprise, self.sides, strict=True)
         ]
 
-    def learn(self, i: np.ndarray, j: np.ndarray, support: int) -> Lessons:
-        left, right = self.sides
-        step = 1 + len(i) // MOST_PAIRS
-        i, j = i[::step], j[::step]
-        distinct = np.unique(np.stack([i, j]), axis=1)
-        one, other = (spelling.learn(*self._spelt(side, *distinct)) for side in (0, 1))
-        return Lessons(one, other, *lexicon.learn(left.terms[i], right.terms[j], support))
-
     def apply(self, lessons: Lessons) -> None:
         self.lessons = lessons
         self.translated = lexicon.translate(self.sides[0].terms, *lessons[2:])
         self.translated_unit = self._unit(self.translated)
         self.translated.data *= self.counted["rarity"][self.translated.indices]
 
-    def similarity(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        # These tables take 30 MB, too much to keep for every column of a wide table.
-        chances = [spelling.log_chances(edits) for edits in self.lessons[:2]]
+    def weighted(self, i: np.ndarray, j: np.ndarray, weights: dict[str, float]) -> np.ndarray:
+        """The sum of the channels, in log-odds."""
+        chances = self.chances()
 
-        def weighted(batch: slice) -> np.ndarray:
-            found = self._measure(i[batch], j[batch], chances)
-            return np.sum([WEIGHTS[name] * values for name, values in found.items()], axis=0)
+        def total(batch: slice) -> np.ndarray:
+            found = self.measure(i[batch], j[batch], chances)
+            return np.sum([weights.get(name, 0) * found[name] for name in found], axis=0)
 
-        parts = in_parallel(weighted, batches(len(i), 1 << 15), "compare")
+        parts = in_parallel(total, batches(len(i), 1 << 15), "compare")
         return np.concatenate([np.empty(0, np.float32), *parts])
 
-    def _measure(self, i: np.ndarray, j: np.ndarray, chances: list[np.ndarray]) -> Arrays:
+    def chances(self) -> list[np.ndarray]:
+        return [spelling.log_chances(edits) for edits in self.lessons[:2]]
+
+    def measure(self, i: np.ndarray, j: np.ndarray, chances: list[np.ndarray]) -> Arrays:
         left, right = self.sides
-        spelt = [spelling.score(*self._spelt(s, i, j), chances[s]) for s in (0, 1)]
+        spelt = [spelling.score(*self.spelt(s, i, j), chances[s]) for s in (0, 1)]
         needed = self.information[0][i], self.information[1][j]
         numbers = np.minimum(np.diff(left.numbers.indptr)[i], np.diff(right.numbers.indptr)[j])
         found = {
@@ -117,10 +102,26 @@ class Channels:
             found["meaning"] = np.einsum("pd,pd->p", self.meanings[0][i], self.meanings[1][j])
         return found
 
-    def _spelt(self, side: int, i: np.ndarray, j: np.ndarray) -> spelling.Task:
+    def spelt(self, side: int, i: np.ndarray, j: np.ndarray) -> spelling.Task:
         """One side's likeliest reading, to be explained by any reading of the other."""
         given, spelt = self.sides[1 - side].all_readings, self.sides[side].reading
         return given, spelt, self.surprise[side], *((i, j) if side else (j, i))
 
     def _unit(self, matrix: sparse.csr_array) -> sparse.csr_array:
         return grams.unit_rows(matrix, self.counted["rarity"])
+
+
+def learn(
+    columns: Sequence[tuple[Channels, np.ndarray, np.ndarray]], support: int
+) -> list[Lessons]:
+    """From pairs of each column's values. Each has its own lexicon, and all share one spelling."""
+    step = 1 + sum(len(i) for _, i, _ in columns) // MOST_PAIRS
+    some = [(channels, i[::step], j[::step]) for channels, i, j in columns]
+    distinct = [(channels, np.unique(np.stack([i, j]), axis=1)) for channels, i, j in some]
+    one, other = in_parallel(
+        lambda side: spelling.learn([own.spelt(side, *pairs) for own, pairs in distinct]), (0, 1)
+    )
+    return [
+        Lessons(one, other, *lexicon.learn(own.sides[0].terms[i], own.sides[1].terms[j], support))
+        for own, i, j in some
+    ]

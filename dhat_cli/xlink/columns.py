@@ -21,6 +21,8 @@ from dhat_cli.xlink.figures import FAMILIES, catalogue_role
 
 UNKNOWN = {"不明", "不詳", "未詳", "なし", "不详", "未知", "미상"}
 SAMPLE = 300
+MOST_TEXTS, MOST_FIGURES = 8, 8  # columns of the first table; more add time, and little else
+LEFT_OUT = "other columns tell the records apart better"
 WEAKEST = 0.3  # the lowest correlation that makes two columns counterparts
 
 
@@ -74,6 +76,7 @@ def pair_up(
     fields = [Field(side(0, both[order[0]]), side(1, both[order[1]])) for both in chosen]
     taken = [column for both in chosen for columns in both for column in columns]
     unused = [[c for c in tables[at] if c.used and c not in taken] for at in order]
+    unused = _most_telling(unused)
     free = [[side(at, [column]) for column in unused[at]] for at in (0, 1)]
     if all(free) and len(fields + unused[0] + unused[1]) > 2:
         seeds = _seeds([free[at] + [field.sides[at] for field in fields] for at in (0, 1)])
@@ -98,6 +101,24 @@ def pair_up(
         raise InputError("no pair of text columns to link by; name one with --align LEFT=RIGHT")
     fields.sort(key=lambda field: (field is not main, field.name))
     return fields
+
+
+def _most_telling(tables: list[list[Column]]) -> list[list[Column]]:
+    """The first table's most varied columns, and those of the second that could answer to them."""
+    kept: list[list[Column]] = [[], []]
+    for is_text, most in ((True, MOST_TEXTS), (False, MOST_FIGURES)):
+        first, second = ([c for c in t if (c.role not in FAMILIES) == is_text] for t in tables)
+        if len(first) > most:
+            first = sorted(first, key=lambda column: -column.distinct)[:most]
+            # The tables may differ in size, so the second is measured against its own columns.
+            varied = sorted((column.distinct for column in second), reverse=True)[:most]
+            second = [column for column in second if column.distinct >= varied[-1] / 2]
+        kept[0] += first
+        kept[1] += second
+    for table, own in zip(tables, kept, strict=True):
+        for column in table:
+            column.reason = column.reason if column in own else LEFT_OUT
+    return [[c for c in table if c in own] for table, own in zip(tables, kept, strict=True)]
 
 
 def _seeds(sides: list[list[Side]]) -> Pairs:

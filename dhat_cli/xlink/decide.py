@@ -42,20 +42,17 @@ def with_labels(
     return odds
 
 
-def weigh_rivals(
-    pairs: Pairs, odds: np.ndarray, sizes: np.ndarray, shift: float
-) -> tuple[np.ndarray, float]:
-    """Log-odds given the rivals, and the prior that fits the number of partners found.
-
-    The weights were set for tables in which half of the records have a partner.
-    """
+def overlap_shift(
+    pairs: Pairs, odds: np.ndarray, sizes: np.ndarray, shift: float, rounds: int = 4
+) -> float:
+    """The change of the log-odds that fits the number of partners found; 0 where half have one."""
     live = odds > -12
     rivals = Pairs(pairs.left[live], pairs.right[live])
-    for _ in range(4):
+    for _ in range(rounds):
         matches = expit(contest(rivals, odds[live] + shift)).sum() + 0.5
         alone = np.maximum(sizes - matches, 0) + 1
         shift = float(np.clip(np.log(matches * np.sqrt(sizes.prod()) / alone.prod() / 2), *SHIFTS))
-    return contest(pairs, odds + shift), shift
+    return shift
 
 
 def contest(pairs: Pairs, odds: np.ndarray) -> np.ndarray:

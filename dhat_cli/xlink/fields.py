@@ -20,8 +20,8 @@ from dhat_cli.xlink.channels import Arrays, Channels
 from dhat_cli.xlink.figures import FAMILIES, Figures
 from dhat_cli.xlink.grams import dots, letter_grams
 from dhat_cli.xlink.texts import Texts
+from dhat_cli.xlink.weights import Weights
 
-SAME_TEXT = 18.0  # about what the channels give two spellings of one name
 OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 
@@ -59,6 +59,11 @@ class Side:
     def figures(self) -> Figures:
         return Figures(self.texts, self.columns[0])
 
+    @property
+    def sharing(self) -> np.ndarray:
+        """For each value, the log-odds that it loses because several rows hold it."""
+        return np.log(np.bincount(self.texts.of_row)) / 2
+
     def keys(self) -> sparse.csr_array:
         """For each row, the keys under which it can be found."""
         found = (
@@ -83,13 +88,13 @@ class Field:
     def values(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.sides[0].texts.of_row[left], self.sides[1].texts.of_row[right]
 
-    def similarity(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def similarity(self, left: np.ndarray, right: np.ndarray, weights: Weights) -> np.ndarray:
         """For pairs of rows: about 1 for the same value, near 0 for strangers, NaN if missing."""
         a, b = self.sides
         wanted = numbers(*self.values(left, right))
         i, j = distinct_pairs(wanted.copy())
         if self.is_text:
-            found = self.channels.similarity(i, j) / SAME_TEXT
+            found = self.channels.weighted(i, j, weights.channels) / weights.same_text
         else:
             found = a.figures.similarity(b.figures, i, j)
         found[~(a.texts.filled[i] & b.texts.filled[j])] = np.nan
@@ -97,12 +102,13 @@ class Field:
 
     def first_impression(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """A similarity that is cheap enough to try on every pair of columns."""
-        if not self.is_text:
-            return self.similarity(left, right)
         (a, b), (i, j) = (side.texts for side in self.sides), self.values(left, right)
-        sizes = np.diff(a.sound.indptr)[i] * np.diff(b.sound.indptr)[j]
-        cosines = dots(a.sound, b.sound, i, j) / np.sqrt(sizes.clip(1))
-        return np.where(a.filled[i] & b.filled[j], cosines, np.nan)
+        if self.is_text:
+            sizes = np.diff(a.sound.indptr)[i] * np.diff(b.sound.indptr)[j]
+            found = dots(a.sound, b.sound, i, j) / np.sqrt(sizes.clip(1))
+        else:
+            found = self.sides[0].figures.similarity(self.sides[1].figures, i, j)
+        return np.where(a.filled[i] & b.filled[j], found, np.nan)
 
     def remember(self, **per_value: list[np.ndarray]) -> Arrays:
         """Arrays over each side's distinct values, in a form that a few records can look up."""

@@ -18,7 +18,7 @@ from dhat_cli.results.folds import mark_aligned
 from dhat_cli.results.memory import Memory, updated
 from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Labels, Pairs
-from dhat_cli.xlink import auto, columns, decide, encoder, language, maps, paper
+from dhat_cli.xlink import auto, columns, decide, encoder, language, maps, paper, weights
 from dhat_cli.xlink.channels import Lessons
 from dhat_cli.xlink.decide import Scores
 from dhat_cli.xlink.fields import tidied_source
@@ -117,7 +117,7 @@ def _score(
         if choices.encoder:
             left, right = (side.texts.values for side in fields[0].sides)
             fields[0].channels.meanings = encoder.meanings(choices.encoder, left, right)
-        scores = auto.score(fields, lessons, known, choices.top)
+        scores = auto.score(fields, lessons, known, choices.top, weights.load())
 
     layout = {"order": order, "languages": codes, "fields": [field.name for field in fields]}
     left_rows, right_rows = (scores.pairs[at] for at in order)

@@ -8,6 +8,7 @@ likelier that makes the text than the usual spelling of its own column does.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -78,26 +79,39 @@ def _prior() -> np.ndarray:
 
 def log_chances(edits: np.ndarray) -> np.ndarray:
     """Of each event at a letter between two others. Rare contexts lean on shorter ones."""
+    return _log_chances(edits.astype(np.int32).tobytes())
 
+
+@lru_cache(maxsize=2)  # one for each direction, which all the columns share
+def _log_chances(edits: bytes) -> np.ndarray:
     def smoothed(seen: np.ndarray, belief: np.ndarray) -> np.ndarray:
         return (seen + CAUTION * belief) / (seen.sum(-1, keepdims=True) + CAUTION)
 
     counts = np.zeros((SIZE, SIZE, SIZE, EVENTS), np.float32)
-    np.add.at(counts.ravel(), edits, np.float32(1))
+    np.add.at(counts.ravel(), np.frombuffer(edits, np.int32), np.float32(1))
     alone = smoothed(counts.sum((0, 2), keepdims=True), _prior().astype(np.float32)[:, None])
     sides = [smoothed(counts.sum(axis, keepdims=True), alone) / 2 for axis in (0, 2)]
     return np.log(smoothed(counts, sides[0] + sides[1])).ravel()
 
 
-def learn(
-    given: Letters, spelt: Letters, surprise: np.ndarray, i: np.ndarray, j: np.ndarray
-) -> np.ndarray:
-    """The edits that best turn given text i into spelt text j, as positions in `log_chances`."""
+def learn(tasks: Sequence[Task]) -> np.ndarray:
+    """The edits that best turn the given texts into the spelt ones, as places in `log_chances`."""
     edits = np.empty(0, np.int32)
-    room = np.empty(2 * (np.diff(given.starts)[i] + np.diff(spelt.starts)[j]).sum(), np.int32)
-    for _ in range(ROUNDS if len(i) else 0):
-        edits = room[: _align(given, spelt, surprise, i, j, log_chances(edits), room)[1]]
+    for _ in range(ROUNDS if any(len(task[-1]) for task in tasks) else 0):
+        edits = np.concatenate([_edits(*task, log_chances(edits)) for task in tasks])
     return np.sort(edits)
+
+
+def _edits(
+    given: Letters,
+    spelt: Letters,
+    surprise: np.ndarray,
+    i: np.ndarray,
+    j: np.ndarray,
+    chances: np.ndarray,
+) -> np.ndarray:
+    room = np.empty(2 * (np.diff(given.starts)[i] + np.diff(spelt.starts)[j]).sum(), np.int32)
+    return room[: _align(given, spelt, surprise, i, j, chances, room)[1]]
 
 
 def score(

@@ -9,7 +9,7 @@ from dhat_cli.errors import InputError
 from dhat_cli.io.read import find_column, read_table
 from dhat_cli.options import Options
 from dhat_cli.xlink import encoder, language, maps, paper
-from dhat_cli.xlink.channels import Channels
+from dhat_cli.xlink.channels import Channels, Lessons, learn
 from dhat_cli.xlink.fields import tidied
 from dhat_cli.xlink.options import Choices
 from dhat_cli.xlink.texts import Texts
@@ -36,10 +36,14 @@ def train_map(paths: Sequence[Path], output: Path, options: Options, choices: Ch
         )
     else:
         left, right = (Texts(texts[at], code) for at, code in zip(order, codes, strict=True))
-        lessons = Channels(left, right).learn(left.of_row, right.of_row, support=1)
-        learned.arrays = lessons._asdict()
+        learned.arrays = taught(left, right)._asdict()
     maps.save(output, learned)
     return [*notes, f"{output}: {languages[0]} to {languages[1]}, from {len(texts[0]):,} pairs"]
+
+
+def taught(left: Texts, right: Texts) -> Lessons:
+    """What two columns teach in which each row is a pair."""
+    return learn([(Channels(left, right), left.of_row, right.of_row)], support=1)[0]
 
 
 def read_pairs(path: Path, options: Options, notes: list[str]) -> list[list[str]]:

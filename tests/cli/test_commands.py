@@ -101,6 +101,8 @@ def test_each_command_has_an_example_and_its_options_are_documented(dhat, name):
     assert f"  dhat {name} " in dhat(name, "--help").stdout.partition("Example:")[2]
     manual = (DOCS / "commands.md").read_text()
     assert f"dhat {name}" in manual
+    if name in ("lookup", "serve"):
+        manual += (DOCS / "lookup.md").read_text()
     for parameter in main.get_command(None, name).params:
         assert not isinstance(parameter, click.Option) or parameter.opts[-1] in manual
 

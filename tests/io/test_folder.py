@@ -159,7 +159,8 @@ def test_a_commit_cut_short_at_any_point_never_mixes_results(
         left = {item for item in contents(out).items() if item[0] != "dhat.json"}
         assert left <= old.items() or left <= new.items()
         Folder(out)
-        assert contents(out) == (new if lifetime else old)
+        # The first step drops the index of look-ups, and the second commits.
+        assert contents(out) == (new if lifetime > 1 else old)
     assert lifetime > 10
 
 

@@ -3,12 +3,13 @@ import random
 import numpy as np
 import pytest
 
-from dhat_cli.xlink import grams
-from dhat_cli.xlink.channels import Channels, Lessons
+from dhat_cli.xlink import grams, weights
+from dhat_cli.xlink.channels import Channels, Lessons, learn
 from dhat_cli.xlink.fields import tidied
 from dhat_cli.xlink.figures import read_size, read_span
 from dhat_cli.xlink.language import romanise
 from dhat_cli.xlink.texts import Texts
+from dhat_cli.xlink.train import taught
 
 
 @pytest.mark.parametrize(
@@ -80,8 +81,8 @@ def test_no_text_breaks_a_parser_or_a_channel():
         read_size(text), read_span(text)
     left, right = Texts(texts, "ja"), Texts(texts[::-1], "")
     channels = Channels(left, right)
-    channels.apply(channels.learn(left.of_row, right.of_row, support=1))
-    assert np.isfinite(channels.similarity(left.of_row, right.of_row)).all()
+    channels.apply(taught(left, right))
+    assert np.isfinite(channels.weighted(left.of_row, right.of_row, weights.load().channels)).all()
 
 
 def test_grams_count_what_plain_sets_count():
@@ -100,7 +101,9 @@ def test_spelling_habits_are_learned_and_carry_over_to_new_words():
     left = Texts(words, "")
     right = Texts([word.translate(str.maketrans("kdm", "fzw")) for word in words], "")
     channels, alike = Channels(left, right), []
-    for lessons in (Lessons.none(), channels.learn(left.of_row[:80], right.of_row[:80], 1)):
+    for lessons in (Lessons.none(), *learn([(channels, left.of_row[:80], right.of_row[:80])], 1)):
         channels.apply(lessons)
-        alike.append(channels.similarity(left.of_row[80:], right.of_row[80:]).mean())
+        alike.append(
+            channels.weighted(left.of_row[80:], right.of_row[80:], weights.load().channels).mean()
+        )
     assert alike[1] > 1.5 * alike[0]
