@@ -135,17 +135,17 @@ def deciding(sets: list[DataSet], work: Path, fitted: dict[str, Path]) -> None:
 
 
 def wide_set(folder: Path, titles: Sequence[tuple[str, str]], rows: int, columns: int) -> DataSet:
-    """A title, and text columns that each draw on 3 to 3,000 other titles. Headers differ."""
-    dice = random.Random(0)
-    stocks = [dice.sample(titles, int(3 * 1000 ** dice.random())) for _ in range(columns - 1)]
+    """A title, and columns that each draw on 3 to 3,000 values: other titles, or numbers."""
+    dice, numbers = random.Random(0), [(str(n), str(n)) for n in range(10_000)]
+    sizes = [int(3 * 1000 ** dice.random() ** 4) for _ in range(columns - 1)]
+    stocks = [dice.sample(numbers if at % 2 else titles, size) for at, size in enumerate(sizes)]
     records = [[title, *map(dice.choice, stocks)] for title in dice.sample(titles, rows)]
     data = make_set(folder, [record[0] for record in records])
     for at, path in enumerate(data.files):
-        lines = [[id_, *(cell[at] for cell in records[int(id_[1:])])] for id_, _ in read(path)]
+        lines = [["id", *(f"{'ab'[at]}{n}" for n in range(columns))]]
+        lines += [[id_, *(cell[at] for cell in records[int(id_[1:])])] for id_, _ in read(path)]
         with path.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(
-                [["id", *(f"{'ab'[at]}{n}" for n in range(columns))], *lines]
-            )
+            csv.writer(file).writerows(lines)
     return data
 
 

@@ -27,7 +27,7 @@ CAUTION = 10.0  # pairs that weigh as much as those beliefs
 CONFIDENT = 1.0  # log-odds of a link that is learned from
 ALL_PARTNERED = 8.0  # the shift of the odds under which nearly every record takes a partner
 ROUNDS = 3
-PUPILS = 12_000  # rows of the first table that take part in the rounds that only learn
+PUPILS = 25_000  # rows of the first table that take part in the rounds that only learn
 # Folders from release 0.1.0 hold only the weights of the channels.
 FIRST_PRIOR, FIRST_SAME_TEXT = -3.6, 18.0
 
@@ -37,9 +37,14 @@ def score(
 ) -> Scores:
     """Each round learns from the links of the one before."""
     main, sizes = fields[0], np.array([len(side.texts.of_row) for side in fields[0].sides])
-    few, texts = candidates.neighbours(sizes.sum()), [field for field in fields if field.is_text]
+    texts = [field for field in fields if field.is_text]
+    few = candidates.neighbours(sizes.sum() * len(texts))
     known = Pairs(labels.left, labels.right)
-    found = candidates.union(_search(fields, few, top))
+    searched = _search(fields, few, top)
+    found = candidates.union(searched)
+    # The first search is made long to fill the ranking, which the rounds that learn can spare.
+    is_near = candidates.ranks(searched[0].left, searched[0].score) < few
+    near = candidates.union([Scored(*(part[is_near] for part in searched[0])), *searched[1:]])
     sure, shift = Pairs(labels.left[labels.match], labels.right[labels.match]), 0.0
     by_level = [np.log(USUAL_IN_MATCHES / USUAL_IN_RIVALS)] * (len(fields) - 1)
     for number in range(1, ROUNDS + 1):
@@ -47,8 +52,8 @@ def score(
         learned = channels.learn([(f.channels, *f.values(*sure)) for f in texts], support=2)
         for field, own in zip(texts, learned, strict=True):
             field.channels.apply(lessons.plus(own))
-        step = 1 if number == ROUNDS else 1 + sizes[0] // PUPILS
-        some = Pairs(*(ends[found.left % step == 0] for ends in found))
+        step = 1 if number == ROUNDS else 1 + (sizes[0] - 1) // PUPILS
+        some = found if number == ROUNDS else Pairs(*(e[near.left % step == 0] for e in near))
         pairs = candidates.union([known, some, *_by_translation(main, few // 2, step)])
         alike = [field.similarity(*pairs, weights) for field in fields]
         handicaps = _handicaps(main, pairs, alike[0], weights)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from functools import cache
-from typing import Any
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 from anyascii import anyascii
 
@@ -34,33 +35,47 @@ def _tagger() -> Any:
         import fugashi
         import unidic_lite
     dictionary = unidic_lite.DICDIR
-    return fugashi.Tagger(f'-r "{dictionary}/mecabrc" -d "{dictionary}"')
+    # A line for each word, with its pronunciation and its lemma. MeCab writes such lines several
+    # times as fast as it makes Python objects.
+    layout = r"""-O "" -F '%m\t%f[9]\t%f[7]\n' -U '%m\t\t\n' -E '\n' """
+    return fugashi.GenericTagger(f'-r "{dictionary}/mecabrc" -d "{dictionary}" {layout}')
+
+
+class Word(NamedTuple):
+    written: str
+    reading: str
+    origin: str  # of a loanword
+    has_kanji: bool
+
+
+@lru_cache(maxsize=1 << 18)
+def _word(line: str) -> Word:
+    """Kanji that the dictionary lacks are left out, since their Chinese sound would mislead."""
+    written, spoken, lemma, *_ = *line.split("\t"), "", ""
+    has_kanji, origin = bool(KANJI.search(written)), lemma.partition("-")[2]
+    reading = anyascii(_hepburn(KANJI.sub(" ", (has_kanji and spoken) or written)))
+    return Word(written, reading, origin if origin.isascii() else "", has_kanji)
+
+
+def _words(lines: Iterable[str]) -> list[Word]:
+    return [_word(line) for line in lines if line]
 
 
 def words(text: str) -> list[str]:
-    return [word.surface for word in _tagger()(text)]
+    return [word.written for word in _words(_tagger().parse(text).split("\n"))]
 
 
 def read(text: str) -> tuple[str, str]:
     """The likeliest reading; then other readings, numerals, and the origins of loanwords."""
-    likeliest, others = [], [str(number(found)) for found in NUMBER.findall(text)]
-    for word in _tagger()(text):
-        likeliest.append(_reading(word))
-        origin = (word.feature.lemma or "").partition("-")[2]
-        others.append(origin if origin.isascii() else "")
+    parsed = _words(_tagger().parse(text).split("\n"))
+    likeliest = [word.reading for word in parsed]
+    others = [str(number(found)) for found in NUMBER.findall(text)] + [w.origin for w in parsed]
     if KANJI.search(text):
-        for path in _tagger().nbestToNodeList(text, SEGMENTATIONS):
-            others += [_reading(word) for word in path if KANJI.search(word.surface)]
+        lines = dict.fromkeys(_tagger().nbest(text, SEGMENTATIONS).split("\n"))
+        others += [word.reading for word in _words(lines) if word.has_kanji]
     return " ".join(likeliest), " ".join(o for o in dict.fromkeys(others) if o not in likeliest)
 
 
-def _reading(word: Any) -> str:
-    """Kanji that the dictionary lacks are left out, since their Chinese sound would mislead."""
-    is_kanji = KANJI.search(word.surface)
-    return _hepburn(KANJI.sub(" ", (is_kanji and word.feature.pron) or word.surface))
-
-
-@cache
 def _hepburn(kana: str) -> str:
     def glide(found: re.Match[str]) -> str:
         consonant, vowel = anyascii(found[1])[:-1] or "w", anyascii(found[2])

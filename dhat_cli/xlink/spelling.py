@@ -138,10 +138,12 @@ def _align(
     """Viterbi scores of repeated local alignment. Fills `edits` as far as it has room."""
     scores, written = np.zeros(len(lefts), np.float32), 0
     width, height = np.diff(given.starts).max(), np.diff(spelt.starts).max()
-    # Inside a piece, after letter j of the spelt text and i of the given: score and last event.
-    best, last = np.empty((height, width), np.float32), np.empty((height, width), np.int32)
-    closed_at = np.empty(height, np.int32)
-    context, split = np.empty(width, np.int32), np.empty(width, np.float32)
+    # By letter of the spelt text and then of the given one, the best score of a piece that has
+    # come so far; and the same where a new piece may also begin there.
+    inside, best = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
+    totals = np.zeros(height, np.float32)  # the best score with no piece left open
+    context, split = np.empty(width, np.uint32), np.empty(width, np.float32)
+    dropped = np.empty(width, np.float32)  # the cost of dropping every letter up to this one
     for pair in range(len(lefts)):
         a = given.codes[given.starts[lefts[pair]] : given.starts[lefts[pair] + 1]]
         start = spelt.starts[rights[pair]]
@@ -149,38 +151,42 @@ def _align(
         for i in range(len(a) - 1):
             context[i] = ((a[max(i - 1, 0)] * SIZE + a[i]) * SIZE + a[i + 1]) * EVENTS
             split[i] = SPLIT_WORD * (a[i] > 0 and a[i + 1] > 0)
-            best[0, i], last[0, i] = -PIECE - split[i], -1
-        total = 0.0
+            dropped[i] = dropped[i - 1] + chances[context[i] + DROPS] if i else 0
+            best[0, i] = -PIECE - split[i]
         for j in range(1, len(b) - 1):
-            letter, gain = b[j], surprise[start + j]
-            inside = SPLIT_WORD * (letter > 0 and b[j + 1] > 0)
-            value, closed_at[j] = 0.0, -1
+            changes, adds, gain = chances[b[j] :], chances[ADDS + b[j] :], surprise[start + j]
+            above, row = best[j - 1], inside[j]
+            # Measured from `dropped`, a run of dropped letters is a running maximum. That keeps
+            # the loop free of branches.
+            diagonal = running = closed = np.float32(-1e9)
             for i in range(len(a) - 1):
-                dropped = value + chances[context[i] + DROPS]
-                value = best[j - 1, i] + chances[context[i] + ADDS + letter] + gain
-                event = ADDS + letter
-                if i:
-                    changed = best[j - 1, i - 1] + chances[context[i] + letter] + gain
-                    if changed > value:
-                        value, event = changed, letter
-                    if dropped > value:
-                        value, event = dropped, DROPS
-                best[j, i], last[j, i] = value, event
-                if value - split[i] - inside > total:
-                    total, closed_at[j] = value - split[i] - inside, i
+                step = max(diagonal + changes[context[i]], above[i] + adds[context[i]])
+                running, diagonal = max(running, step + gain - dropped[i]), above[i]
+                row[i] = running + dropped[i]
+                closed = max(closed, row[i] - split[i])
+            mid_word = np.float32(SPLIT_WORD * (b[j] > 0 and b[j + 1] > 0))
+            totals[j] = max(totals[j - 1], closed - mid_word)
+            opened = totals[j] - np.float32(PIECE) - mid_word
             for i in range(len(a) - 1):
-                opened = total - PIECE - split[i] - inside
-                if opened > best[j, i]:
-                    best[j, i], last[j, i] = opened, -1
-        scores[pair] = total
-        j = len(b) - 2
+                best[j, i] = max(row[i], opened - split[i])
+        scores[pair] = totals[len(b) - 2]
+
+        j, i = len(b) - 2, -1  # going back, i is -1 between pieces
         while j > 0 and written < len(edits):
-            i = closed_at[j]
-            if i < 0:
+            if i < 0 and totals[j] == totals[j - 1]:
                 j -= 1
-            while i >= 0 and last[j, i] >= 0 and written < len(edits):
-                event = last[j, i]
-                edits[written] = context[i] + event
-                written += 1
-                i, j = i - (event < ADDS or event == DROPS), j - (event != DROPS)
+                continue
+            if i < 0:
+                i = np.argmax(inside[j, : len(a) - 1] - split[: len(a) - 1])
+            event, gain = ADDS + b[j], surprise[start + j]
+            value = best[j - 1, i] + chances[context[i] + event] + gain
+            if i and best[j - 1, i - 1] + chances[context[i] + b[j]] + gain > value:
+                event, value = b[j], best[j - 1, i - 1] + chances[context[i] + b[j]] + gain
+            if i and inside[j, i - 1] + chances[context[i] + DROPS] > value:
+                event = DROPS
+            edits[written] = context[i] + event
+            written += 1
+            i, j = i - (event < ADDS or event == DROPS), j - (event != DROPS)
+            if event != DROPS and best[j, i] > inside[j, i]:
+                i = -1
     return scores, written
