@@ -113,7 +113,7 @@ def neural(sets: list[DataSet], work: Path, name: str) -> None:
     rows = []
     for data in (data for data in sets if data.name in WITH_ENCODER):
         sides = zip(*true_titles(data), strict=True)
-        left, right = (encoder.encode(name, side) for side in sides)
+        left, right = (encoder.encode(encoder.load(name), side) for side in sides)
         plain = mean(float(best == n) for n, best in enumerate((left @ right.T).argmax(1)))
         scores = link(data, work, data.folder / "train.csv", "--encoder", name)
         rows.append([data.name, plain, scores["precision_at_1"]])

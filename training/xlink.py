@@ -79,7 +79,7 @@ def examples(folder: Path, model: str | None = None) -> Iterator[Example]:
         field = Field(*map(_side, cells, codes))
         if model:
             field.channels.meanings = encoder.meanings(
-                model, *(s.texts.values for s in field.sides)
+                encoder.load(model), *(s.texts.values for s in field.sides)
             )
         yield _example(language_of(folder), field, given, count - size)
 

@@ -15,6 +15,7 @@ from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Pairs
 
 LOPSIDED = 10  # times the size of another file
+MOST_FILES = 8  # more are searched as one, or the work would grow with their square
 NEIGHBOURHOOD = 8  # times the distance that a rule allows
 # Relatives share everything else, so keys of two words start from the words in these.
 NAMING = ("given name", "person", "birth date", "date")
@@ -128,16 +129,22 @@ def candidates(
         bits = len(norms).bit_length()
         salts = hashed(np.zeros(len(norms), np.int64), np.floor(points / NEIGHBOURHOOD))
         keyings.append(packed ^ (salts >> bits << bits)[packed & (1 << bits) - 1])
-    files = [range(start, end) for start, end in pairwise(nodes.starts)]
+    starts = searched_as(nodes.starts)
+    files = [range(start, end) for start, end in pairwise(starts)]
     copies = np.flatnonzero(nodes.rows[nodes.of_row] != np.arange(len(nodes.of_row)))
     found = [pair_numbers(nodes.rows[nodes.of_row[copies]], copies)]
     for keys in keyings:
         index = build_index(keys, norms)
-        for queries, tops in zip(files, effort.tops(nodes.starts).tolist(), strict=True):
+        for queries, tops in zip(files, effort.tops(starts).tolist(), strict=True):
             for targets, top in zip(files, tops, strict=True):
                 left, right, _ = search(index, queries, targets, top, effort.postings, points)
                 found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
     return distinct_pairs(np.concatenate(found))
+
+
+def searched_as(starts: np.ndarray) -> np.ndarray:
+    """The starts of the files, as the search divides them."""
+    return starts if len(starts) - 1 <= MOST_FILES else starts[[0, -1]]
 
 
 def hashed(fingerprints: np.ndarray, points: np.ndarray) -> np.ndarray:

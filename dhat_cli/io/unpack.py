@@ -61,12 +61,16 @@ def _open_zip(file: IO[bytes]) -> IO[bytes] | None:
 
 
 def _read_within_limits(file: IO[bytes]) -> bytes:
-    data, one_line = io.BytesIO(), False
+    data, one_line, unended = io.BytesIO(), False, 0
     while block := file.read(limits.LINE_BYTES):
         one_line |= not data.tell() and block.startswith((b"[", b"{"))  # as JSON often is
-        endless = len(block) == limits.LINE_BYTES and b"\n" not in block and b"\r" not in block
-        if endless and not one_line:
-            raise InputError(f"a line is over the limit of {len(block) >> 20} MiB; is it a table?")
+        # A line over the limit is longer than a block, so it is the one that a block continues.
+        first = min(block.find(end) % (len(block) + 1) for end in (b"\n", b"\r"))
+        if unended + first > limits.LINE_BYTES and not one_line:
+            limit = limits.LINE_BYTES >> 20
+            raise InputError(f"a line is over the limit of {limit} MiB; is it a table?")
+        last = max(block.rfind(b"\n"), block.rfind(b"\r"))
+        unended = len(block) - 1 - last + unended * (last < 0)
         data.write(block)
         if data.tell() > limits.FILE_BYTES:
             raise InputError(f"over the limit of {limits.FILE_BYTES >> 30} GiB; split the file")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,32 @@ def decision_lines(records: Records, schema: Schema, decision: Decision) -> list
                 matched = int(np.count_nonzero(np.bincount(own)[own] < sizes[own]))
                 lines.append(f"{source.name}: {matched_line(matched, len(own))}")
         lines.append(f"a merge leaves {counted(clusters, 'row')} of {len(cluster):,}")
+        lines += scripts_line(records, schema)
     trust = trust_lines(records, schema, decision.links, decision.model)
     return lines + trust + reading_lines(records, schema, cluster)
+
+
+def scripts_line(records: Records, schema: Schema) -> list[str]:
+    """Two files in different scripts share too little for any method but xlink."""
+    if schema.method == "xlink" or len(records.sources) != 2:
+        return []
+    tables = [s.table.drop_columns(s.id_column or []).slice(0, 100) for s in records.sources]
+    one, other = (
+        script_of("".join(cell[:100] for cells in t.columns[:50] for cell in cells.to_pylist()))
+        for t in tables
+    )
+    line = f"warning: the files are in {one} and {other} script; `xlink link` is made for that"
+    return [line] if one and other and one != other else []
+
+
+def script_of(text: str) -> str:
+    """That of most letters. A sign of the East Asian scripts stands for several letters."""
+    scripts: Counter[str] = Counter()
+    for letter, count in Counter(unicodedata.normalize("NFKC", text)).items():
+        name = re.split("[ -]", unicodedata.name(letter, "LATIN"))[0]
+        script = "Han" if name in ("CJK", "HIRAGANA", "KATAKANA") else name.title()
+        scripts[script] += count * _width(letter) * letter.isalpha()
+    return max(+scripts, key=scripts.__getitem__, default="")
 
 
 def duplicates_line(rows: int, clusters: int, several: int, largest: int) -> str:

@@ -22,8 +22,8 @@ def identify(name: str) -> str:
 
 
 @cache
-def load(name: str) -> Any:
-    """On a GPU where there is one. Safetensors only: other weight files are pickles."""
+def load(name: str, revision: str | None = None) -> Any:
+    """On a GPU where there is one. Weight files other than safetensors are pickles."""
     for weights in Path(name).rglob("pytorch_model.bin"):
         if not weights.with_name("model.safetensors").exists():
             raise InputError(f"{weights}: these weights are a pickle; save them as safetensors")
@@ -33,7 +33,7 @@ def load(name: str) -> Any:
     transformers.logging.disable_progress_bar()
     try:
         return SentenceTransformer(
-            name, trust_remote_code=False, model_kwargs={"use_safetensors": True}
+            name, revision=revision, trust_remote_code=False, model_kwargs={"use_safetensors": True}
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -42,8 +42,12 @@ def load(name: str) -> Any:
         ) from error
 
 
-def encode(name: str, texts: Sequence[str]) -> np.ndarray:
-    model = load(name)
+def revision_of(model: Any) -> str | None:
+    """The commit that a model from the hub was loaded at. A folder has none."""
+    return model.model_card_data.base_model_revision
+
+
+def encode(model: Any, texts: Sequence[str]) -> np.ndarray:
     import torch
 
     torch.set_num_threads(settings.jobs)
@@ -52,12 +56,12 @@ def encode(name: str, texts: Sequence[str]) -> np.ndarray:
     )
 
 
-def meanings(name: str, left: Sequence[str], right: Sequence[str]) -> list[np.ndarray]:
+def meanings(model: Any, left: Sequence[str], right: Sequence[str]) -> list[np.ndarray]:
     """Vectors whose products are in standard deviations of unrelated pairs, whatever the model.
 
     Taking away each side's mean takes away its language.
     """
-    sides = [encode(name, texts) for texts in (left, right)]
+    sides = [encode(model, texts) for texts in (left, right)]
     sides = [unit(side - side.sum(0) / (len(side) + FEW)) for side in sides]
     products = np.einsum("ad,bd->ab", *(side[:: 1 + len(side) // 500] for side in sides))
     variance = ((products**2).sum() + 100 * USUAL_SPREAD**2) / (products.size + 100)

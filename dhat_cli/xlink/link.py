@@ -116,7 +116,8 @@ def _score(
     else:
         if choices.encoder:
             left, right = (side.texts.values for side in fields[0].sides)
-            fields[0].channels.meanings = encoder.meanings(choices.encoder, left, right)
+            model = encoder.load(choices.encoder, learned.encoder_revision if learned else None)
+            fields[0].channels.meanings = encoder.meanings(model, left, right)
         scores = auto.score(fields, lessons, known, choices.top, weights.load())
 
     layout = {"order": order, "languages": codes, "fields": [field.name for field in fields]}

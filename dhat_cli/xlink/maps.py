@@ -35,6 +35,7 @@ class Map:
     encoder: str | None
     arrays: dict[str, np.ndarray]
     vector_files: list[Any] = dataclasses.field(default_factory=list)  # of the paper's method
+    encoder_revision: str | None = None
 
     def check_language(self, path: Path, found: Language) -> None:
         ours = Language(self.script, self.language)

@@ -67,7 +67,8 @@ def train(
             # A rare word gets a longer vector, as it says more about the sum that it is in.
             lengths = np.log1p(len(sentences) / counts)[:, None]
             arrays[f"words.{at}"] = np.array(trained.index_to_key)
-            arrays[f"vectors.{at}"] = spread = np.float16(whitened(trained.vectors) * lengths)
+            spread = (whitened(trained.vectors) * lengths).astype(np.float16)
+            arrays[f"vectors.{at}"] = spread
             spaces.append(word_vectors.vectors_of(trained.index_to_key, spread))
         needs.append({"path": path, "checksum": _checksum(spaces[at])} if path else None)
     matrix = np.zeros((spaces[0].vector_size, spaces[1].vector_size), np.float32)

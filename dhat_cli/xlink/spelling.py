@@ -177,7 +177,7 @@ def _align(
                 j -= 1
                 continue
             if i < 0:
-                i = np.argmax(inside[j, : len(a) - 1] - split[: len(a) - 1])
+                i = int(np.argmax(inside[j, : len(a) - 1] - split[: len(a) - 1]))
             event, gain = ADDS + b[j], surprise[start + j]
             value = best[j - 1, i] + chances[context[i] + event] + gain
             if i and best[j - 1, i - 1] + chances[context[i] + b[j]] + gain > value:

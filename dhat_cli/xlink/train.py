@@ -22,9 +22,10 @@ def train_map(paths: Sequence[Path], output: Path, options: Options, choices: Ch
     texts = [[text for sides in files for text in sides[at]] for at in (0, 1)]
     order, languages = language.settle([str(paths[0])] * 2, texts, choices.language)
     codes, name = language.reading_codes(languages), choices.encoder
-    if name:
-        encoder.load(name := encoder.identify(name))
+    name = name and encoder.identify(name)
     learned = maps.Map(options.method, *languages[0][:2], bool(choices.language), name, {})
+    if name:
+        learned.encoder_revision = encoder.revision_of(encoder.load(name))
     if options.method == "paper":
         vectors = choices.source_vectors, choices.target_vectors
         corpora = choices.source_corpus, choices.target_corpus

@@ -150,6 +150,15 @@ def test_limits(write, monkeypatch, limit, value):
         cells(write("a.csv", CLEAN))
 
 
+@pytest.mark.parametrize("before", range(0, 40, 7))
+def test_the_limit_on_a_line_is_exact_wherever_it_starts(write, monkeypatch, before):
+    monkeypatch.setattr(limits, "LINE_BYTES", 40)
+    start = "name\n" + "a\n" * before
+    assert cells(write("a.csv", f"{start}{'x' * 40}\nb\n"))[-2] == ["x" * 40]
+    with pytest.raises(InputError, match="a line is over"):
+        cells(write("a.csv", f"{start}{'x' * 41}\nb\n"))
+
+
 def test_large_cells_up_to_the_limit(write):
     long = "word, " * 1_500_000
     assert cells(write("a.csv", [["a", "b"], ["x", long], ["y", "z"]]))[1:] == [

@@ -4,12 +4,13 @@ import runpy
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from dhat_cli.cli.xlink import xlink
 from dhat_cli.results.evidence import CONTEXT
-from dhat_cli.xlink import japanese
+from dhat_cli.xlink import japanese, maps
 
 CITIES = ["Moscow", "London", "Berlin", "Paris", "Madrid", "Washington"]
 SCRIPTS = {
@@ -198,6 +199,22 @@ def test_odd_tables_keep_every_row(link, read, left):
     assert read("out/pairs.csv") == []
 
 
+def test_dhat_sends_files_in_different_scripts_to_xlink(dhat, prints, samples):
+    assert "`xlink link`" in dhat("run", prints / "left.csv", prints / "right.csv").stderr
+    assert "xlink" not in dhat("run", *sorted(samples.glob("products/[!t]*.csv"))).stderr
+
+
+def test_a_wide_table_is_linked_by_its_most_varied_columns(dhat, linked, links, prints, write):
+    for name, words in (("left", ("有り", "無し")), ("right", ("granted", "refused"))):
+        header, *rows = rows_of(prints / f"{name}.csv")
+        lines = [",".join([header, *(f"{name} {n}" for n in range(20))])]
+        lines += [",".join([row, *random.Random(row).choices(words, k=20)]) for row in rows]
+        write(f"{name}.csv", "\n".join(lines))
+    dhat("xlink", "link", "left.csv", "right.csv", "-o", "out")
+    assert len(links("out") & links(linked[0])) >= 0.95 * len(links(linked[0]))
+    assert Path("out/schema.json").read_text().count("tell the records apart better") >= 12
+
+
 def test_tables_without_text_are_sent_to_dhat(refused, write):
     write("a.csv", "when,price\n2020-01-02,$3.50\n2021-03-04,$7.25\n")
     assert "dhat run" in refused("xlink", "link", "a.csv", "a.csv", "-o", "out")
@@ -224,6 +241,7 @@ def test_an_encoder_finds_translations(dhat, refused, link, write):
     assert link([*meanings], sorted(meanings.values())) != meanings
     write("pairs.csv", "source,target\nЛондон,London\n")
     dhat("xlink", "train-map", "pairs.csv", "-o", "map.npz", "--encoder", name)
+    assert len(maps.load(Path("map.npz")).encoder_revision) == 40
     assert link([*meanings], sorted(meanings.values()), "--map", "map.npz") == meanings
     assert "собака" in dhat("explain", "out", "1", "2").stdout
     command = "xlink", "link", "left.csv", "right.csv", "-o", "out"

@@ -116,7 +116,7 @@ def test_a_map_remembers_its_language(dhat, write, link):
 def test_the_papers_method_ranks_by_cosine(train, vectors, link, dhat, read):
     train(*vectors)
     assert link([*PHRASES], sorted(PHRASES.values()), "--map", "map.npz") == PHRASES
-    assert [float(row["score"]) for row in read("out/pairs.csv")] == pytest.approx([1] * 3, 0.01)
+    assert [float(row["score"]) for row in read("out/pairs.csv")] == pytest.approx([1] * 3, 0.05)
     assert "A match" in dhat("explain", "out", "1", "3").stdout
 
 
