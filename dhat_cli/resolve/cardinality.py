@@ -7,6 +7,8 @@ import numpy as np
 from dhat_cli.errors import InputError
 from dhat_cli.io.records import Records
 
+MOST_LISTED = 8  # files
+
 
 def exclusive_files(cardinality: str, files: int) -> list[bool] | None:
     """Per file: whether it is free of duplicates. None if that is to be inferred."""
@@ -24,7 +26,11 @@ def describe(records: Records, cluster: np.ndarray, exclusive: list[bool] | None
     files = np.split(cluster, records.starts[1:-1])
     repeats = [len(rows) - int(np.count_nonzero(np.bincount(rows))) for rows in files]
     sides = ["one" if alone else "many" for alone in exclusive or [not n for n in repeats]]
-    shape = f"{'-to-'.join(sides)}, {'as given' if exclusive else 'inferred'}"
+    how = "as given" if exclusive else "inferred"
+    if len(sides) > MOST_LISTED:
+        some = f"{np.count_nonzero(repeats):,} of {len(sides):,} files"
+        return [f"cardinality: {how}; {some} have duplicates of their own"]
+    shape = f"{'-to-'.join(sides)}, {how}"
     own = [
         f"; {source.name} has {count:,} duplicate{'s' * (count > 1)} of its own"
         for source, count in zip(records.sources, repeats, strict=True)

@@ -29,6 +29,8 @@ def read_lines(records: Records) -> list[str]:
         f"{counted(source.table.num_columns, 'column')}"
         for source in records.sources
     ]
+    if len(sizes) > 2 * MOST_NAMED:
+        sizes = [f"{len(sizes):,} files: {counted(len(records), 'row')}"]
     return [*records.notes, *sizes]
 
 
