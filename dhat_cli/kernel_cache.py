@@ -27,6 +27,7 @@ from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 from dhat_cli.kernel_key import key_of
+from dhat_cli.parallel import settings
 
 VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 SETTINGS = [repr(getattr(config, name)) for name in ("BOUNDSCHECK", "OPT")]
@@ -48,6 +49,7 @@ class KernelCache(NullCache):
                 # does, imports the whole compiler and SciPy, which is a quarter of a small run.
                 rtsys.initialize(target_context)
                 return CompileResult._rebuild(target_context, *pickle.loads(code))
+        _announce_once()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -116,6 +118,12 @@ def _write(path: Path, content: bytes) -> bool:
             draft.unlink()
         return False
     return True
+
+
+@cache
+def _announce_once() -> None:
+    if settings.progress:
+        print("compiling for this machine, which only a first run waits for", file=sys.stderr)
 
 
 @cache

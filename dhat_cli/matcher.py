@@ -24,13 +24,13 @@ from dhat_cli.index.tokens import Rarity
 from dhat_cli.io.documents import load_model
 from dhat_cli.io.labels import no_labels
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
 from dhat_cli.resolve import cardinality
 from dhat_cli.resolve.decide import decide
 from dhat_cli.resolve.judge import Known, judge
 from dhat_cli.resolve.rules import Rules
-from dhat_cli.schema.columns import Schema
 from dhat_cli.schema.profile import profile
 from dhat_cli.score import sample
 from dhat_cli.score.arithmetic import probability

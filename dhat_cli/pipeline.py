@@ -21,6 +21,7 @@ from dhat_cli.io.folder import MANIFEST, Draft, Folder, writing
 from dhat_cli.io.labels import LabelsFile
 from dhat_cli.io.read import read_records
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.options import CHOICES, Options
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.results import previous, summary
@@ -30,7 +31,6 @@ from dhat_cli.results.memory import MODEL, Memory, load_memory, rescue_labels, s
 from dhat_cli.results.saved import save_outcome, save_profile, stored_rules
 from dhat_cli.results.tables import Outcome
 from dhat_cli.schema import requests
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.stages import Decision, Labels, Matcher, Pairs
 
 CELLS_PER_BATCH, PAIRS_PER_BATCH = 1_000_000, 32_768

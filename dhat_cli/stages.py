@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
-from dhat_cli.schema.columns import Schema
 
 
 class Pairs(NamedTuple):

@@ -14,7 +14,7 @@ import pyarrow as pa
 import torch
 
 from dhat_cli.io.records import Source
-from dhat_cli.schema.columns import Column
+from dhat_cli.io.schema import Column
 from dhat_cli.stages import Labels, Pairs
 from dhat_cli.xlink import auto, decide, encoder, language, weights
 from dhat_cli.xlink.candidates import ranks

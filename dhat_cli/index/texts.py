@@ -15,10 +15,10 @@ from anyascii import anyascii
 from dhat_cli.errors import InputError
 from dhat_cli.index.tidy import END, LONGEST_CELL, tidy
 from dhat_cli.io.records import Records, Source
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.kinds import KINDS
 from dhat_cli.kinds.kind import Kind
 from dhat_cli.parallel import batches, in_parallel
-from dhat_cli.schema.columns import Column, Schema
 
 IDEOGRAPHS = 0x3400  # from here on, each character is a word
 LATIN_SPELT = 0x530  # Greek and Cyrillic, below this, are transliterated like accented Latin

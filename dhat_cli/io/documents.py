@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dhat_cli.errors import InputError
-from dhat_cli.schema.columns import Column, Schema
+from dhat_cli.io.schema import Column, Schema
 
 VERSION, MODEL_VERSION = 1, 2  # the second is that of the default method's model.json
 TYPES = ("empty", "short text", "long text", "categorical", "numeric", "date", "code", "text")

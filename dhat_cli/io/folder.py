@@ -22,9 +22,9 @@ from filelock import FileLock
 from dhat_cli.errors import InputError
 from dhat_cli.io.database import Place
 from dhat_cli.io.documents import as_json, load_json, load_schema
+from dhat_cli.io.schema import Schema
 from dhat_cli.io.stored import StoredRecords
 from dhat_cli.parallel import in_parallel
-from dhat_cli.schema.columns import Schema
 
 MANIFEST, LOCK, DRAFT, READY = "dhat.json", ".dhat-lock", ".dhat-draft", ".dhat-ready"
 INDEX = ".dhat-index"  # kept by look-ups, and made again whenever it is missing

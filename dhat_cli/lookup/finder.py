@@ -15,6 +15,7 @@ from dhat_cli.index.texts import Field, encode, fields_of, rows_of, stacked
 from dhat_cli.io.folder import Folder
 from dhat_cli.io.ids import full_ids
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.lookup.queries import Queries
 from dhat_cli.lookup.rehearsal import rehearsed
 from dhat_cli.lookup.saved import Indexed, kept_index
@@ -24,7 +25,6 @@ from dhat_cli.resolve.rules import Rules, breaks
 from dhat_cli.results.join import Lines, best_partners, places_in_groups, side_by_side
 from dhat_cli.results.saved import load_saved, stored_rules
 from dhat_cli.results.tables import cluster_table
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.score.model import Model
 from dhat_cli.score.network import trained

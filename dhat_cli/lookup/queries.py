@@ -15,8 +15,8 @@ from dhat_cli.compare.traits import HEADER_HINTS
 from dhat_cli.errors import InputError
 from dhat_cli.io.header import unique_names
 from dhat_cli.io.records import Source
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.schema import requests
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.schema.roles import header_words
 
 NAME = "name"  # where no column is called so, it stands for those that name a row

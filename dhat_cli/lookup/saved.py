@@ -19,10 +19,10 @@ from dhat_cli.index.texts import Texts, encode, fields_of
 from dhat_cli.index.tokens import STEPS, Rarity
 from dhat_cli.io.folder import INDEX, Folder
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.io.stored import read_arrays, write_arrays
 from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.schema.requests import UNCHOSEN
 from dhat_cli.score.network import trained
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from dhat_cli.errors import InputError
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
 from dhat_cli.paper import mutmax, similarity
 from dhat_cli.paper.blocker import Bags, choose_key, overlap_pairs, possible_pairs, words_of
@@ -18,7 +19,6 @@ from dhat_cli.paper.profile import TEXT_TYPES, TYPES, field_values, profile, qua
 from dhat_cli.paper.semantic import SEMANTIC, Embedded, WordVectors, fit_vectors, semantic
 from dhat_cli.paper.similarity import Comparison, feature_matrix
 from dhat_cli.resolve.rules import Rules, breaks
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
 
 MOST_PAIRS = 50_000_000

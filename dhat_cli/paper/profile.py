@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema, field_cells
 from dhat_cli.options import Options
 from dhat_cli.schema import requests
-from dhat_cli.schema.columns import Column, Schema, field_cells
 
 TEXT_TYPES = ("short_text", "long_text")
 TYPES = ("boolean", "categorical", "numeric", *TEXT_TYPES)

@@ -15,13 +15,13 @@ from dhat_cli.io.identity import row_keys
 from dhat_cli.io.ids import full_ids
 from dhat_cli.io.labels import HEADER
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.io.write import csv_lines
 from dhat_cli.report import choice
 from dhat_cli.results import summary
 from dhat_cli.results.columns import counterparts
 from dhat_cli.results.evidence import compare, in_log_odds
 from dhat_cli.results.saved import Saved, load_saved
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.stages import Pairs
 
 SIZES = (1, 2, 3, 4, 5, 6, 11, 101)  # where each bar of cluster sizes starts

@@ -10,7 +10,7 @@ from dhat_cli.resolve.linkage import agglomerate, components, cut, permitted
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.stages import Decision, Pairs, Scored
 
-SUREST = 12.0  # log-odds; scores have six decimals, and show no more
+HIGHEST_SHOWN = 12.0  # log-odds; scores have six decimals, and show no more
 SAME, DIFFERENT = 1e9, -1e18  # a label outvotes all pairs, and a "no" any number of other labels
 DOUBTS = 200
 MOST_LINKS = 250_000  # of one cluster across two files; past this, only enough to connect it
@@ -19,10 +19,14 @@ MOST_LINKS = 250_000  # of one cluster across two files; past this, only enough 
 def decide(scored: Scored, nodes: Nodes, known: Known, threshold: float) -> Decision:
     """From the log-odds of sorted pairs of nodes."""
     bar, count, files = bar_of(threshold), len(nodes.rows), nodes.files
-    left, right, log_odds = scored.left, scored.right, np.clip(scored.score, -SUREST, SUREST)
+    left, right, log_odds = (
+        scored.left,
+        scored.right,
+        np.clip(scored.score, -HIGHEST_SHOWN, HIGHEST_SHOWN),
+    )
     answers = known.answers(Pairs(left, right))
     # A node's pair with itself tells whether its identical rows are one thing.
-    own_log_odds = np.where(nodes.copies > 1, -SUREST, np.inf).astype(np.float32)
+    own_log_odds = np.where(nodes.copies > 1, -HIGHEST_SHOWN, np.inf).astype(np.float32)
     own_log_odds[left[left == right]] = log_odds[left == right]
     vague = own_log_odds <= bar
     is_ruled_out = known.forbids(Pairs(left, right), files) & (answers == 0)
@@ -31,7 +35,7 @@ def decide(scored: Scored, nodes: Nodes, known: Known, threshold: float) -> Deci
 
     reach = max(VOTE, abs(bar) + 1)
     votes = np.choose(answers + 1, [DIFFERENT, np.clip(log_odds, -reach, reach), SAME])
-    log_odds[answers != 0] = SUREST * answers[answers != 0]
+    log_odds[answers != 0] = HIGHEST_SHOWN * answers[answers != 0]
     group = cut(count, agglomerate(count, left, right, votes, bar), bar)
     linked = (group[left] == group[right]) & (votes > bar)
     if known.exclusive.any() or known.points.size:
@@ -65,7 +69,9 @@ def decide(scored: Scored, nodes: Nodes, known: Known, threshold: float) -> Deci
 
 def bar_of(threshold: float) -> float:
     with np.errstate(divide="ignore"):
-        return float(np.clip(np.log(threshold) - np.log1p(-threshold), -SUREST, SUREST))
+        return float(
+            np.clip(np.log(threshold) - np.log1p(-threshold), -HIGHEST_SHOWN, HIGHEST_SHOWN)
+        )
 
 
 def _scored(one: np.ndarray, other: np.ndarray, log_odds: np.ndarray) -> Scored:
@@ -84,7 +90,10 @@ def _sureness(
 ) -> np.ndarray:
     """Per node, the mean log-odds within its cluster; if alone, those against its best rival."""
     ends, values = np.append(left[inside], right[inside]), np.tile(log_odds[inside], 2)
-    pairs, rival = np.bincount(ends, minlength=count), np.full(count, -SUREST, log_odds.dtype)
+    pairs, rival = (
+        np.bincount(ends, minlength=count),
+        np.full(count, -HIGHEST_SHOWN, log_odds.dtype),
+    )
     for nodes in (left, right):
         np.maximum.at(rival, nodes, log_odds)
     alone = np.where(np.isfinite(own_log_odds), own_log_odds * np.sign(own_log_odds - bar), -rival)

@@ -20,11 +20,11 @@ from dhat_cli.index.texts import Field, encode
 from dhat_cli.index.tidy import BREAK, SPACE
 from dhat_cli.io.ids import full_ids
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema, field_cells
 from dhat_cli.kinds import KINDS, quantity
 from dhat_cli.options import Options
 from dhat_cli.resolve.linkage import components, permitted
 from dhat_cli.schema import requests
-from dhat_cli.schema.columns import Column, Schema, field_cells
 from dhat_cli.schema.fillers import PLACEHOLDER
 from dhat_cli.schema.moments import moments
 from dhat_cli.schema.roles import common_role

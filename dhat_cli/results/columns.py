@@ -7,7 +7,7 @@ from collections import Counter
 from dhat_cli.io.header import unique_names
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
-from dhat_cli.schema.columns import Column, Schema
+from dhat_cli.io.schema import Column, Schema
 
 Counterparts = dict[str, Column]  # by source
 

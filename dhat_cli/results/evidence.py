@@ -13,8 +13,8 @@ import numpy as np
 from dhat_cli.errors import InputError
 from dhat_cli.io.ids import full_ids
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.results.columns import counterparts
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Decision, Evidence, Pairs
 
 METHODS = {
@@ -24,7 +24,7 @@ METHODS = {
 }
 ALONE, CONTEXT = "this pair alone", "other pairs and labels"
 OTHER_RELEASE = "the release that scored it"
-SUREST = 1e-6  # scores are written with six decimals
+LOWEST_SHOWN = 1e-6  # scores are written with six decimals
 
 
 class Line(NamedTuple):
@@ -121,7 +121,7 @@ def _probability(log_odds: float) -> float:
 
 def _log_odds(score: float, own: float) -> float:
     """Near 0 and 1 a score no longer tells its log-odds, so the pair's own stand if they fit."""
-    if abs(_probability(own) - score) <= SUREST:
+    if abs(_probability(own) - score) <= LOWEST_SHOWN:
         return own
-    score = min(max(score, SUREST / 2), 1 - SUREST / 2)
+    score = min(max(score, LOWEST_SHOWN / 2), 1 - LOWEST_SHOWN / 2)
     return math.log(score / (1 - score))

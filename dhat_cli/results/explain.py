@@ -12,11 +12,11 @@ from dhat_cli.errors import InputError
 from dhat_cli.io.folder import Folder
 from dhat_cli.io.ids import find_rows, full_ids
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
 from dhat_cli.results.evidence import Comparison, cells_by_field, compare, in_log_odds
 from dhat_cli.results.saved import Saved, load_saved, stored_rules
 from dhat_cli.results.summary import aligned
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Pairs
 
 MOST_ROWS, MOST_LINKS = 30, 30

@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 from dhat_cli.io.header import unique_names
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.results.columns import Counterparts, counterparts
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.schema.requests import sides
 
 ALIGNED = "aligned"  # the `reason` of a column that the user paired, so it travels with the schema

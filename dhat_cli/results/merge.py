@@ -20,6 +20,7 @@ from dhat_cli.io.header import unique_names
 from dhat_cli.io.ids import full_ids
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column, Schema, field_cells
 from dhat_cli.io.write import guard_note
 from dhat_cli.parallel import in_parallel
 from dhat_cli.results import totals
@@ -28,7 +29,6 @@ from dhat_cli.results.folds import ALIGNED, folded, mark_edited, worth
 from dhat_cli.results.saved import load_saved, save_table
 from dhat_cli.results.summary import counted
 from dhat_cli.results.tables import cluster_table
-from dhat_cli.schema.columns import Column, Schema, field_cells
 from dhat_cli.schema.moments import moments
 
 OURS = ("cluster_id", "size", "ids")

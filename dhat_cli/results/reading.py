@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.io.records import Records
-from dhat_cli.schema.columns import Column, Schema, field_cells
+from dhat_cli.io.schema import Column, Schema, field_cells
 
 SAMPLED_ROWS, MOST_FIELDS, FEWEST_PAIRS = 20_000, 60, 8
 SELDOM, MOSTLY = 0.25, 0.75  # shares of the pairs in which a field agrees

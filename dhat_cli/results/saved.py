@@ -14,13 +14,13 @@ from dhat_cli.io import stored
 from dhat_cli.io.documents import as_json, load_json
 from dhat_cli.io.folder import Draft, Folder
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.io.write import guard_note, write_csv
 from dhat_cli.options import Options
 from dhat_cli.parallel import in_parallel
 from dhat_cli.results.folds import pairings
 from dhat_cli.results.memory import save_memory
 from dhat_cli.results.tables import Outcome
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
 
 

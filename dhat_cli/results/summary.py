@@ -14,9 +14,9 @@ import numpy as np
 from dhat_cli.io.ids import full_ids
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.parallel import settings
 from dhat_cli.results.reading import reading_lines
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Decision, Scored
 
 SURE = 0.9  # the lowest score of a match that counts as sure

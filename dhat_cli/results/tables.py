@@ -12,8 +12,8 @@ from dhat_cli.io.header import unique_names
 from dhat_cli.io.pairs import pair_table
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records, Source
+from dhat_cli.io.schema import Schema
 from dhat_cli.results.memory import Memory
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Decision, Labels, Pairs
 
 

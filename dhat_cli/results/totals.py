@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.errors import InputError
+from dhat_cli.io.schema import Column
 from dhat_cli.kinds import quantity
 from dhat_cli.kinds.kind import plain_number
-from dhat_cli.schema.columns import Column
 from dhat_cli.schema.moments import moments
 
 NEGATIVE = r"\((.+)\)|[-−] ?(.+)|(.+)-"  # as ledgers write it

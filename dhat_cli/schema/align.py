@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Column
 from dhat_cli.options import Options
 from dhat_cli.schema import requests
-from dhat_cli.schema.columns import Column
 from dhat_cli.schema.likeness import Group, Likeness
 from dhat_cli.schema.roles import GENERAL
 

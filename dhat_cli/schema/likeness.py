@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 
 from dhat_cli.io.records import Source
+from dhat_cli.io.schema import Column
 from dhat_cli.kinds import KINDS
-from dhat_cli.schema.columns import Column
 from dhat_cli.schema.roles import GENERAL, NAMES, common_role, header_words
 from dhat_cli.schema.seeds import sure_pairs
 

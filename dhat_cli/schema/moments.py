@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.errors import InputError
+from dhat_cli.io.schema import Column
 from dhat_cli.kinds import date
 from dhat_cli.kinds.kind import Sample
-from dhat_cli.schema.columns import Column
 
 CLOCK = (
     r"(?i)^(?P<day>.*?)(?:,?[ T]+(?P<hour>\d\d?):(?P<minute>\d\d)"

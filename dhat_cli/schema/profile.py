@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dhat_cli.io.records import Records, Source
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.kinds import KINDS
 from dhat_cli.kinds.kind import Sample, plain_number
 from dhat_cli.options import Options
 from dhat_cli.parallel import in_parallel
 from dhat_cli.schema import fillers, requests
 from dhat_cli.schema.align import align
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.schema.roles import find_names, header_words, settle_roles
 
 SAMPLE_SIZE = 300

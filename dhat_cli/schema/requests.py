@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from dhat_cli.errors import InputError
+from dhat_cli.io.schema import Column
 from dhat_cli.options import Options
-from dhat_cli.schema.columns import Column
 
 UNCHOSEN = "not in --on"
 

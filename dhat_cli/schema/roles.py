@@ -7,9 +7,9 @@ import re
 import numpy as np
 
 from dhat_cli.io.records import Source
+from dhat_cli.io.schema import Column
 from dhat_cli.kinds import KINDS
 from dhat_cli.kinds.person import one_word_each, spelt_in_emails
-from dhat_cli.schema.columns import Column
 
 NAMES = ("given name", "person")
 GENERAL = ("description", "category", "text")  # what a column is when nothing narrower fits

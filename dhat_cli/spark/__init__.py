@@ -11,7 +11,7 @@ from dhat_cli.options import Options
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from dhat_cli.schema.columns import Schema
+    from dhat_cli.io.schema import Schema
     from dhat_cli.spark.shards import Shards
 
 
@@ -30,12 +30,13 @@ def dedupe(frame: DataFrame, *, options: Options | None = None) -> Result:
 
 def link(frames: Mapping[str, DataFrame], *, options: Options | None = None) -> Result:
     """Link the rows of several Spark data frames, given by name."""
-    from pyspark.sql.classic.dataframe import DataFrame
+    from pyspark.sql import DataFrame
 
     from dhat_cli.spark import job, read, session
 
     given = list(frames.values()) if isinstance(frames, Mapping) else []
-    if not given or not all(isinstance(frame, DataFrame) and frame.columns for frame in given):
+    classic = [f for f in given if isinstance(f, DataFrame) and ".connect." not in f.__module__]
+    if not given or len(classic) < len(given) or not all(frame.columns for frame in given):
         raise InputError(
             "give Spark data frames with columns, not of Spark Connect: "
             'dedupe(frame) or link({"shop": left, "supplier": right})'

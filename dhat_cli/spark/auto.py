@@ -13,13 +13,13 @@ from dhat_cli.index.candidates import Nodes, distinct_pairs, pair_numbers
 from dhat_cli.index.texts import fields_of
 from dhat_cli.io.labels import no_labels
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.matcher import files_of, given_model
 from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
 from dhat_cli.resolve.decide import bar_of, decide
 from dhat_cli.resolve.judge import Known, judge
 from dhat_cli.results.summary import deciding_line
-from dhat_cli.schema.columns import Schema
 from dhat_cli.score import sample
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.score.model import Model, fit

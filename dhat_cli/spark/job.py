@@ -14,9 +14,9 @@ from dhat_cli.io.documents import as_json
 from dhat_cli.io.folder import writing
 from dhat_cli.io.layout import check_files_named
 from dhat_cli.io.read import source_names
+from dhat_cli.io.schema import Schema
 from dhat_cli.io.write import guard_note, write_csv
 from dhat_cli.options import Options
-from dhat_cli.schema.columns import Schema
 from dhat_cli.spark import auto, paper
 from dhat_cli.spark.profile import profile
 from dhat_cli.spark.read import URL, hadoop_path, read_path

@@ -12,7 +12,7 @@ from dhat_cli.compare.comparer import Comparer
 from dhat_cli.index import tokens
 from dhat_cli.index.candidates import Nodes, distinct_rows
 from dhat_cli.index.texts import Texts, encode, fields_of
-from dhat_cli.schema.columns import Schema
+from dhat_cli.io.schema import Schema
 from dhat_cli.spark.rows import Layout
 from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table
 

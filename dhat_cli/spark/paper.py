@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
 from dhat_cli.paper import mutmax
 from dhat_cli.paper.blocker import overlap_pairs
 from dhat_cli.paper.method import PaperMatcher
 from dhat_cli.paper.profile import field_values, quantities
 from dhat_cli.pipeline import feature_batches
-from dhat_cli.schema.columns import Schema
 from dhat_cli.spark.components import connect, to_both_ends
 from dhat_cli.spark.results import decided
 from dhat_cli.spark.rows import Layout

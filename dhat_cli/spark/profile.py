@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from dhat_cli import pipeline
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.kinds.kind import Sample
 from dhat_cli.options import Options
 from dhat_cli.paper.profile import MISSING
-from dhat_cli.schema.columns import Schema
 from dhat_cli.schema.fillers import placeholders
 from dhat_cli.schema.profile import SAMPLE_SIZE, counts_rows
 from dhat_cli.spark.rows import Layout, shard_of_texts

@@ -10,9 +10,9 @@ import numpy as np
 from dhat_cli.errors import InputError
 from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Source
+from dhat_cli.io.schema import Column
 from dhat_cli.options import Options
 from dhat_cli.schema import requests
-from dhat_cli.schema.columns import Column
 from dhat_cli.schema.profile import describe
 from dhat_cli.stages import Pairs
 from dhat_cli.xlink import candidates

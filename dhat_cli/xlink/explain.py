@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dhat_cli.io.records import Records
-from dhat_cli.schema.columns import Schema
+from dhat_cli.io.schema import Schema
 from dhat_cli.stages import Pairs
 from dhat_cli.xlink import auto, paper
 from dhat_cli.xlink.fields import Field, Side, tidied_source

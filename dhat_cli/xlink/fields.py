@@ -13,7 +13,7 @@ from scipy import sparse
 
 from dhat_cli.index.candidates import distinct_pairs
 from dhat_cli.io.records import Source
-from dhat_cli.schema.columns import Column
+from dhat_cli.io.schema import Column
 from dhat_cli.xlink import japanese
 from dhat_cli.xlink.candidates import numbers
 from dhat_cli.xlink.channels import Arrays, Channels

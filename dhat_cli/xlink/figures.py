@@ -10,10 +10,10 @@ import pyarrow as pa
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
+from dhat_cli.io.schema import Column
 from dhat_cli.kinds import KINDS
 from dhat_cli.kinds.date import read_date
 from dhat_cli.kinds.quantity import UNITS, read_quantity
-from dhat_cli.schema.columns import Column
 from dhat_cli.xlink.texts import Texts
 
 YEARS = re.compile(

@@ -11,12 +11,12 @@ from dhat_cli import pipeline
 from dhat_cli.errors import InputError
 from dhat_cli.io.read import read_records
 from dhat_cli.io.records import Records
+from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
 from dhat_cli.resolve.rules import Rules, breaks
 from dhat_cli.results import summary
 from dhat_cli.results.folds import mark_aligned
 from dhat_cli.results.memory import Memory, updated
-from dhat_cli.schema.columns import Schema
 from dhat_cli.stages import Labels, Pairs
 from dhat_cli.xlink import auto, columns, decide, encoder, language, maps, paper, weights
 from dhat_cli.xlink.channels import Lessons

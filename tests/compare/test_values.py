@@ -10,9 +10,9 @@ from dhat_cli.compare.comparer import Comparer
 from dhat_cli.compare.names import FIELD_FEATURES
 from dhat_cli.index.texts import encode, fields_of
 from dhat_cli.io.read import as_records
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.kinds import KINDS
 from dhat_cli.options import Options
-from dhat_cli.schema.columns import Column, Schema
 from dhat_cli.stages import Pairs
 
 
