@@ -14,7 +14,8 @@ QUICK_TESTS = tests/cli tests/compare tests/index tests/io tests/kinds tests/pap
 	tests/lookup/test_lookup.py tests/test_stored_formats.py tests/test_vectors.py
 
 .PHONY: demo demo-newest test test-lowest lint reproduce reproduce-xlink bench bench-speed bench-wide \
-	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join bench-lookup train-xlink
+	train bench-unseen bench-stress bench-parts bench-xlink bench-spark bench-join bench-lookup \
+	train-xlink test-oldest-spark
 
 demo: $(VENV)/.installed
 	$(BIN)/dhat run sample_data/contacts/records.csv -o out/demo
@@ -31,6 +32,12 @@ test-lowest: $(LOWEST)/.installed
 	$(MAKE) demo VENV=$(LOWEST)
 	$(LOWEST)/bin/python -m pytest -m "not (shared or download or neural or browser or java or sql)" \
 		-k "not test_slow_imports_stay_out" $(QUICK_TESTS) $(ARGS)
+
+# The oldest Spark that pyproject.toml allows, put ahead of the newest one, which `test` uses.
+test-oldest-spark: $(VENV)/.installed-dev $(VENV)/.installed-spark
+	$(BIN)/python -m pip install --quiet --upgrade --target $(VENV)/oldest-spark "pyspark==3.5.*"
+	PYTHONPATH=$(abspath $(VENV)/oldest-spark) $(BIN)/python -m pytest tests/spark/test_cluster.py \
+		-k "data_frames or into_parts" $(ARGS)
 
 demo-newest: $(NEWEST)/bin/python
 	$(MAKE) demo VENV=$(NEWEST)
