@@ -40,10 +40,10 @@ from training.task import File, Task, load
 SIMULATED = "simulated"
 SIMULATIONS, CUTS_OF_A_SET, CUTS_OF_A_CLEAN_TABLE = 4200, 22, 16
 MOST_PAIRS, MOST_ENTRIES = 24_000, 160_000  # of one example
-ANONYMOUS = 0.25  # the share of tasks whose headers say nothing
+ANONYMOUS = 0.2  # the share of tasks whose headers say nothing
 UNLISTED_SAY = 0.1  # of a pair within one file, where the truth lists only pairs across
 # Merging twins is worse than missing a pair. In a real set, such a pair is often mislabelled.
-LOOK_ALIKE, LOOK_ALIKE_SAY, RELATIVE_SAY = 0.6, 2.5, 5
+LOOK_ALIKE, LOOK_ALIKE_SAY = 0.6, 2.5
 
 
 class Source(NamedTuple):
@@ -192,9 +192,7 @@ def as_example(task: Task, world: World, is_simulated: bool = False) -> Example 
     say = np.where(is_known, 1, UNLISTED_SAY)
     if is_simulated:
         likeness = sample.features.records[:, RECORD_FEATURES.index("likeness")] / 255
-        of_people = any(field.kind.role in ("given name", "person") for field in fields)
-        look_alikes = (answers == 0) & (likeness > LOOK_ALIKE) & (len(fields) > 2)
-        say[look_alikes] = RELATIVE_SAY if of_people else LOOK_ALIKE_SAY
+        say[(answers == 0) & (likeness > LOOK_ALIKE) & (len(fields) > 2)] = LOOK_ALIKE_SAY
     is_surrounded = ~is_cut_off[left] & ~is_cut_off[right]
     return Example(sample, answers.astype(np.float32), say.astype(np.float32), is_surrounded)
 

@@ -21,14 +21,13 @@ DOMAINS = (
     (people.ADDRESSES, 4),
     (people.AFFILIATIONS, 3),
     (things.PRODUCTS, 16),
-    (things.OFFERS, 6),
-    (things.TERMS, 11),
+    (things.OFFERS, 4),
+    (things.TERMS, 9),
     (things.PAPERS, 7),
     (things.WORKS, 9),
     (things.PLACES, 8),
     (things.ENTRIES, 11),
-    (things.MEASUREMENTS, 8),
-    (things.MEETINGS, 3.5),
+    (things.MEASUREMENTS, 10),
     (things.ANSWERS, 3.5),
 )
 HEADERS = extras.HEADERS | {
@@ -61,8 +60,6 @@ HEADERS = extras.HEADERS | {
     "place": "name|name|place|town|site",
     "term": "name|name|item|species|description|term",
     "label": "title|name|label",
-    "formula": "formula|composition|class_code|series|key",
-    "notation": "notation|structure|slug|path|symbol",
     "party": "home_team|away_team|from|to|origin|destination|seller|buyer|team",
     "link": "url|link",
     "description": "description|details|abstract",
@@ -78,8 +75,6 @@ UNTELLING = (
     "division",
     "legal",
     "link",
-    "formula",
-    "notation",
 )
 EVENTS = {people.people: 0.2, people.organisations: 0.13, things.terms: 0.35, things.products: 0.1}
 EVENTS |= {things.places: 0.12, things.works: 0.05}  # the chance that each row is one of a series
@@ -169,7 +164,7 @@ def _varying(
         varying = extras.extra_columns(
             world, int(world.spread(2 if domain.has_events else 3, 30)), sorts
         )
-    elif not domain.names_nothing and world.chance(0.45 if domain is things.OFFERS else 0.18):
+    elif not domain.names_nothing and world.chance(0.14):
         varying = extras.extra_columns(world, 1, extras.IRRELEVANT)
     return varying | {
         key: lambda key=key: world.choice(spare)[key] * world.chance(0.7)
