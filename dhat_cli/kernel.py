@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from numba.core import config
 from numba.core.registry import CPUDispatcher
 
 from dhat_cli import interrupts
 from dhat_cli.kernel_cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Kernel(CPUDispatcher):
@@ -22,15 +20,15 @@ class _Kernel(CPUDispatcher):
             return super().__call__(*arguments, **named)
 
 
-def _compiler(kept: bool, **options: Any) -> Callable[[Function], Function]:
-    def compiled(function: Function) -> Function:
+def _compiler[**P, R](kept: bool, **options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    def compiled(function: Callable[P, R]) -> Callable[P, R]:
         if config.DISABLE_JIT:  # type: ignore[attr-defined]
             return function
         settings = {"nopython": True, "error_model": "numpy", **options}
         dispatcher: Any = _Kernel(function, targetoptions=settings)
         if kept:
             dispatcher._cache = KernelCache(dispatcher)
-        return cast(Function, dispatcher)
+        return dispatcher
 
     return compiled
 

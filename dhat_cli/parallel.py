@@ -10,16 +10,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def usable_cores(root: Path = Path("/")) -> int:
     """A container sees all of its host's cores, and is throttled if it works on too many."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *_quotas(root)])
+    return min([os.process_cpu_count() or 1, *_quotas(root)])
 
 
 def _quotas(root: Path) -> Iterator[int]:
@@ -71,7 +66,7 @@ def batches(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> Iterator[Result]:
     """Results in the order of the items, with only a few held at any time."""
@@ -83,7 +78,9 @@ def in_parallel(
     return results
 
 
-def _ordered(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def _ordered[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
     with ThreadPoolExecutor(settings.jobs) as pool:
         running: deque[Future[Result]] = deque()
         for item in items:

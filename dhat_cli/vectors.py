@@ -6,7 +6,6 @@ gensim's own `load` unpickles and its downloader runs fetched code, so neither i
 from __future__ import annotations
 
 import struct
-import sys
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,10 +27,10 @@ MOST_EPOCHS = 30
 
 def _require_gensim() -> None:
     if find_spec("gensim") is None:
-        fix = "run: pip install gensim"
-        if sys.version_info >= (3, 14):
-            fix = "install dhat on Python 3.13 or earlier, where gensim comes with it"
-        raise InputError(f"word vectors need gensim; use --method auto, or {fix}")
+        raise InputError(
+            "word vectors need gensim, which is built only up to Python 3.13; "
+            "use --method auto, or install dhat on Python 3.13, where gensim comes with it"
+        )
 
 
 def vectors_of(words: list[str], matrix: np.ndarray) -> KeyedVectors:

@@ -117,3 +117,11 @@ def people(write):
 12,Ngozi Okafor,ngozi.okafor@example.net,,37 Juniper Close
 """,
     )
+
+
+@pytest.fixture
+def datapath():
+    """Finds the excerpts of pretrained vectors that gensim ships for its own tests."""
+    from gensim.test.utils import datapath
+
+    return lambda name: Path(datapath(name))

@@ -1,35 +1,32 @@
-"""The pretrained vectors here are the excerpts that gensim ships for its own tests."""
-
 import gzip
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from dhat_cli.errors import InputError
-from dhat_cli.vectors import load_vectors, look_up, train_vectors
+from dhat_cli.vectors import FASTTEXT_MAGIC, load_vectors, look_up, train_vectors
 
-datapath = pytest.importorskip("gensim.test.utils").datapath
-GLOVE = Path(datapath("test_glove.txt"))
+pytestmark = pytest.mark.gensim
 
 
-def test_every_plain_format_gives_the_same_vectors(tmp_path):
-    glove = load_vectors(GLOVE)
+def test_every_plain_format_gives_the_same_vectors(tmp_path, datapath):
+    glove = load_vectors(datapath("test_glove.txt"))
     assert glove["the"][0] == pytest.approx(0.418)
     glove.save_word2vec_format(str(tmp_path / "text"))
     glove.save_word2vec_format(str(tmp_path / "binary"), binary=True)
-    (tmp_path / "glove.gz").write_bytes(gzip.compress(GLOVE.read_bytes()))
+    (tmp_path / "glove.gz").write_bytes(gzip.compress(datapath("test_glove.txt").read_bytes()))
     for name in ("text", "binary", "glove.gz"):
         again = load_vectors(tmp_path / name)
         assert again.index_to_key == glove.index_to_key
         assert np.array_equal(again.vectors, glove.vectors)
 
 
-def test_only_fasttext_has_vectors_for_unseen_words():
-    fasttext = load_vectors(Path(datapath("lee_fasttext_new.bin")))
+def test_only_fasttext_has_vectors_for_unseen_words(datapath):
+    fasttext = load_vectors(datapath("lee_fasttext_new.bin"))
     assert look_up(fasttext, ["governmentish"]).any()
-    assert look_up(load_vectors(GLOVE), ["the", "governmentish"]).any(axis=1).tolist() == [1, 0]
+    glove = load_vectors(datapath("test_glove.txt"))
+    assert look_up(glove, ["the", "governmentish"]).any(axis=1).tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +37,7 @@ def test_only_fasttext_has_vectors_for_unseen_words():
         pickle.dumps({"the": [0.1, 0.2]}),
         b"3 2\nthe 0.1 0.2\n",
         b"the 0.1 0.2\nof 0.1 0.2 0.3\n",
-        Path(datapath("lee_fasttext_new.bin")).read_bytes()[:60],
+        FASTTEXT_MAGIC + bytes([12, *[0] * 55]),
         None,
     ],
     ids=["empty", "csv", "pickle", "cut short", "ragged", "fasttext cut short", "absent"],

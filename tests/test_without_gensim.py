@@ -1,4 +1,4 @@
-"""As on Python 3.14, where gensim is not installed."""
+"""As on Python 3.14 and later, where gensim is not installed."""
 
 import sys
 
@@ -25,8 +25,8 @@ def test_only_the_papers_semantic_features_need_it(dhat, refused, people, write,
     assert "need gensim" in refused(*paper, "--features", "hybrid", "--vectors", vectors)
 
 
+@pytest.mark.gensim
 def test_the_papers_maps_need_it(dhat, refused, write, remove_gensim):
-    pytest.importorskip("gensim")
     write("pairs.csv", "source,target\nзима,winter\nключ,key\n")
     dhat(*TRAIN)
     remove_gensim()

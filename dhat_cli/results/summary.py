@@ -69,7 +69,7 @@ def decision_lines(records: Records, schema: Schema, decision: Decision) -> list
     cluster, sizes = decision.cluster, np.bincount(decision.cluster)
     clusters = int(np.count_nonzero(sizes))
     if len(records.sources) == 1:
-        several, largest = int(np.count_nonzero(sizes > 1)), sizes.max(initial=0)
+        several, largest = int(np.count_nonzero(sizes > 1)), int(sizes.max(initial=0))
         lines = [duplicates_line(len(cluster), clusters, several, largest)]
     else:
         lines = []

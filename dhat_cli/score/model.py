@@ -117,7 +117,9 @@ def fit(
     screen: np.ndarray = np.zeros((len(comparer.fields), STATES))
     if core.sum() < sizes.sum():  # a table that fits the sample is quick enough without
         screen = fit_screen(comparer.texts, len(screen), rows, log_odds)
-    screen, *parts = (np.round(part, DECIMALS).astype(np.float32) for part in (screen, *tuning))
+    screen, *parts = (
+        np.asarray(np.round(part, DECIMALS), np.float32) for part in (screen, *tuning)
+    )
     model = Model(network, Tuning(*parts), np.array(adapted.habits), screen)
     return replace(model, weights=_mean_evidence(model, comparer, rows, log_odds))
 

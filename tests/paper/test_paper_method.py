@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from gensim.test.utils import datapath
 
 from dhat_cli import pipeline, vectors
 from dhat_cli.io.read import as_records, read_records
@@ -24,7 +23,7 @@ SAMPLES = Path(__file__).parents[2] / "sample_data"
 CONTACTS = SAMPLES / "contacts/records.csv"
 PRODUCTS = [SAMPLES / "products/left.csv", SAMPLES / "products/right.csv"]
 ALIGN = ("name=Product Title", "brand=maker", "price=Cost (USD)", "description=Details")
-GLOVE, FASTTEXT = datapath("test_glove.txt"), datapath("lee_fasttext_new.bin")
+FEATURES = ["syntactic", pytest.param("hybrid", marks=pytest.mark.gensim)]
 
 
 @pytest.fixture(autouse=True)
@@ -118,7 +117,7 @@ def test_labels_are_obeyed(run, tmp_path):
     assert groups(tmp_path / "out") == [["1", "3"], ["4", "5"]]
 
 
-@pytest.mark.parametrize("features", ["syntactic", "hybrid"])
+@pytest.mark.parametrize("features", FEATURES)
 @pytest.mark.parametrize("rows", ["", "1,Ada\n", "1,Ada\n2,Tom\n", "1,?\n2,!\n3,\n"])
 def test_nothing_to_match_is_no_error(rows, features, run, tmp_path):
     run(*write(tmp_path, few=f"id,name\n{rows}"), "--features", features)
@@ -135,9 +134,10 @@ def test_too_many_pairs_are_refused_with_the_count(run, tmp_path):
     assert "71,994,000 pairs" in message and "--method auto" in message
 
 
-def test_each_set_of_vectors_gives_three_features_per_text_column(run, tmp_path):
+@pytest.mark.gensim
+def test_each_set_of_vectors_gives_three_features_per_text_column(run, tmp_path, datapath):
     files = write(tmp_path, titles="title\nthe new year\nthe new people\nnew zzz\nqqq zzz\n")
-    named = [f"--vectors={GLOVE}", f"--vectors={FASTTEXT}"]
+    named = [f"--vectors={datapath(name)}" for name in ("test_glove.txt", "lee_fasttext_new.bin")]
     assert "trained" not in run(*files, "--features=semantic", *named, "--keep-stages")
     table = pq.read_table(tmp_path / "out/features.parquet")
     assert len([name for name in table.column_names if name.startswith("title.")]) == 6
@@ -145,6 +145,7 @@ def test_each_set_of_vectors_gives_three_features_per_text_column(run, tmp_path)
     assert table["title.lee_fasttext_new_cosine"].null_count == 0
 
 
+@pytest.mark.gensim
 def test_trained_vectors_repeat_across_hash_seeds_and_threads(tmp_path):
     (path,) = write(tmp_path, few="".join(CONTACTS.read_text("utf-8").splitlines(True)[:40]))
     for n in ("1", "2"):
@@ -160,7 +161,7 @@ def test_trained_vectors_repeat_across_hash_seeds_and_threads(tmp_path):
     assert first == second
 
 
-@pytest.mark.parametrize("features", ["syntactic", "hybrid"])
+@pytest.mark.parametrize("features", FEATURES)
 def test_explanations_add_up_to_the_score_from_the_pairs_rows_alone(features):
     options = Options(method="paper", align=ALIGN, features=features)
     records = read_records(PRODUCTS, options)

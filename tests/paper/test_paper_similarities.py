@@ -1,13 +1,11 @@
 """Each fast similarity against textdistance, or against its formula written plainly."""
 
 from itertools import product
-from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 import textdistance as reference
-from gensim.test.utils import datapath
 
 from dhat_cli.paper import semantic as paper_semantic
 from dhat_cli.paper import similarity as paper
@@ -68,9 +66,10 @@ def test_numeric_similarities():
     check(lambda *pairs: paper.numeric(paper.min_max(numbers, -5, 95), *pairs), numbers, plain)
 
 
-def test_semantic_similarities_on_pretrained_glove(monkeypatch):
+@pytest.mark.gensim
+def test_semantic_similarities_on_pretrained_glove(monkeypatch, datapath):
     monkeypatch.setattr(paper_semantic, "BATCH", 7)
-    path = Path(datapath("test_glove.txt"))
+    path = datapath("test_glove.txt")
     glove = load_vectors(path)
     words = [word for word in glove.index_to_key if word.isalpha()][:20]
     texts = [f"{text} unheardof" for text in random_texts(0, words)]

@@ -113,6 +113,7 @@ def test_a_map_remembers_its_language(dhat, write, link):
     assert link(["中山"], ["Zhongshan", "Nakayama"], "--map", "map.npz") == {"中山": "Nakayama"}
 
 
+@pytest.mark.gensim
 def test_the_papers_method_ranks_by_cosine(train, vectors, link, dhat, read):
     train(*vectors)
     assert link([*PHRASES], sorted(PHRASES.values()), "--map", "map.npz") == PHRASES
@@ -120,6 +121,7 @@ def test_the_papers_method_ranks_by_cosine(train, vectors, link, dhat, read):
     assert "A match" in dhat("explain", "out", "1", "3").stdout
 
 
+@pytest.mark.gensim
 def test_the_papers_method_obeys_labels(train, vectors, link, write, links):
     train(*vectors)
     write("labels.csv", "left_id,right_id,match\n1,2,1\n3,3,0\n")
@@ -127,6 +129,7 @@ def test_the_papers_method_obeys_labels(train, vectors, link, write, links):
     assert links("out") & {("1", "1"), ("1", "2"), ("2", "2"), ("3", "3")} == {("1", "2")}
 
 
+@pytest.mark.gensim
 def test_the_papers_map_needs_its_own_vectors(train, vectors, link, refused):
     train(*vectors)
     Path("ru.txt").rename("moved.txt")
@@ -136,6 +139,7 @@ def test_the_papers_map_needs_its_own_vectors(train, vectors, link, refused):
     assert "other vectors" in refused(*LINK, "--map", "map.npz", "--source-vectors", "en.txt")
 
 
+@pytest.mark.gensim
 def test_the_papers_method_can_train_its_vectors(train, link, write):
     train("--method", "paper", "--source-corpus", write("corpus.txt", "собака и ключ\nзима\n"))
     assert link([*WORDS], sorted(WORDS.values()), "--map", "map.npz") == WORDS

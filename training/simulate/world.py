@@ -8,7 +8,6 @@ import random
 from bisect import bisect
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TypeVar
 
 import numpy as np
 from faker import Faker
@@ -17,7 +16,6 @@ LOCALES = {"en_US": 22, "en_GB": 4, "en_IN": 1, "zh_CN": 1.5, "ru_RU": 1.5} | di
     ("de_DE", "fr_FR", "es_ES", "it_IT", "pl_PL", "nl_NL", "pt_BR", "sv_SE", "tr_TR", "da_DK"), 1
 )
 LOCALES |= dict.fromkeys(("ja_JP", "ko_KR", "el_GR", "ar_AA", "hi_IN", "cs_CZ", "fi_FI"), 0.5)
-Item = TypeVar("Item")
 UNSPACED = ("zh_CN", "ja_JP", "ko_KR")
 CAPITALS = "ABCDEFGHJKLMNPRSTUVWXYZ"
 
@@ -65,7 +63,8 @@ class World(random.Random):
     def __new__(cls, seed: int, size: int) -> World:
         return super().__new__(cls)
 
-    def choice(self, values: Sequence[Item]) -> Item:  # several times quicker than the exact one
+    def choice[Item](self, values: Sequence[Item]) -> Item:
+        """Several times quicker than the exact one."""
         return values[int(self.random() * len(values))]
 
     def randint(self, low: int, high: int) -> int:
