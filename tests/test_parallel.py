@@ -23,7 +23,7 @@ V1 = "3:cpuset:/\n2:cpu,cpuacct:/docker/abc\n0::/\n"
     ],
 )
 def test_threads_keep_to_a_containers_quota(groups, files, wanted, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 64)
     if groups:
         write("proc/self/cgroup", groups)
     for name, text in files.items():

@@ -178,4 +178,4 @@ def test_xlink_obeys_on_and_the_rules(dhat, write, read, samples):
     boxes = {row["id"]: row["box"] for side in ("left", "right") for row in read(f"{side}.csv")}
     pairs = read("out/pairs.csv")
     assert pairs and all(boxes[pair["left_id"]] == boxes[pair["right_id"]] for pair in pairs)
-    assert "[寸法]" in dhat("explain", "out", pairs[0]["left_id"], pairs[0]["right_id"]).stdout
+    assert "(寸法)" in dhat("explain", "out", pairs[0]["left_id"], pairs[0]["right_id"]).stdout

@@ -78,6 +78,6 @@ def test_an_xlink_folder_is_served_too(dhat, samples, tmp_path, read):
     pair = read(tmp_path / "pairs.csv")[0]
     text = dhat("explain", tmp_path, pair["left_id"], pair["right_id"]).stdout
     assert "A match" in text and f"{float(pair['score']):.4f}" in text
-    assert "pair(s) to check" in dhat("report", tmp_path).stderr
+    assert "doubtful pairs to check" in dhat("report", tmp_path).stderr
     dhat("merge", tmp_path, "--rule", "all")
     assert any(pair["right_id"] in row["ids"] for row in read(tmp_path / "merged.csv"))
