@@ -27,7 +27,7 @@ test: $(VENV)/.installed-dev $(VENV)/.installed-ja
 
 # What only an older Python can run: gensim, and the oldest Spark that pyproject.toml allows.
 test-oldest: $(OLDEST)/.installed-papers
-	$(OLDEST)/bin/python -m pip install --quiet "pyspark==3.5.*"
+	$(OLDEST)/bin/python -m pip install --quiet "pyspark==3.5.*" setuptools
 	$(OLDEST)/bin/python -m pytest -m gensim $(ARGS)
 	$(OLDEST)/bin/python -m pytest tests/spark/test_cluster.py -k "data_frames or into_parts" $(ARGS)
 

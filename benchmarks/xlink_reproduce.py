@@ -17,7 +17,7 @@ PUBLISHED = {"Without titles": (2.3, 12.2, 17.4, 22.7), "With titles": (29.1, 41
 CAVEAT = """
 Neither the pairs nor the vectors are the paper's, which are not public. These are 600 Tanaka
 sentences, and 74 training and 173 test titles from the Met. The paper trained its vectors on
-Wikipedia; small or pruned vectors know few words of the titles, so expect far lower figures."""
+Wikipedia. A third of the test titles' words are in no training pair, so expect lower figures."""
 VECTORS = click.Path(exists=True, path_type=Path)
 
 

@@ -95,7 +95,7 @@ def _example(name: str, field: Field, lessons: Lessons, offset: int) -> Example:
     pairs = auto.score([field], lessons, Labels(none, none, none > 0), 15, START).pairs
     i, j = field.values(*pairs)
     measured = field.channels.measure(i, j, field.channels.chances())
-    channels = np.stack([measured.get(name, 0 * i) for name in START.channels], axis=1)
+    channels = np.stack([measured.get(name, 0 * i) for name in START.channels], 1, dtype=float)
     evidence = channels @ [*START.channels.values()]
     places = [ranks(ends, evidence) for ends in pairs]
     crowds = np.zeros_like(channels)
