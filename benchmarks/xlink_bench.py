@@ -152,7 +152,6 @@ def wide_set(folder: Path, titles: Sequence[tuple[str, str]], rows: int, columns
 def scale(data: DataSet, work: Path, sizes: Sequence[int], against: Path | None) -> None:
     """Each title is two real ones joined, so every half recurs in other titles."""
     titles, dice, rows = true_titles(data), random.Random(0), []
-    run("train-map", data.folder / "train.csv", "-o", work / "map.npz")
     sets = {"5,000 rows, 200 columns": wide_set(work / "wide", titles, 5000, 200)}
     for size in sizes:
         halves = (dice.sample(titles, 2) for _ in range(size))
@@ -160,7 +159,9 @@ def scale(data: DataSet, work: Path, sizes: Sequence[int], against: Path | None)
         sets[f"{size:,} titles"] = make_set(work / f"titles-{size}", joined)
     programs = {"this": (*harness.DHAT, "xlink")} | ({"other": (against,)} if against else {})
     for (name, given), (version, program) in product(sets.items(), programs.items()):
-        options = ["-o", work / version, "--map", work / "map.npz"]
+        learned = work / f"{version}.npz"
+        harness.measure(*program, "train-map", data.folder / "train.csv", "-o", learned)
+        options = ["-o", work / version, "--map", learned]
         harness.measure(*program, "link", *make_set(work / "warm", titles[:50]).files, *options)
         cost = harness.measure(*program, "link", *given.files, *options)
         if cost.error:

@@ -156,7 +156,7 @@ def _prepare(jobs: int | None, quiet: bool) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make many objects and no garbage, and searching them is a tenth of a small run.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # We spread batches over threads ourselves. BLAS threads would change the order of sums.
     for library in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[library] = "1"
@@ -178,3 +178,9 @@ class _NoPandas:
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name)
+
+
+def _skip_last_collection() -> None:
+    # Triton, which comes with PyTorch, would list each of its uncollected objects as a leak.
+    if "triton" not in sys.modules:
+        gc.freeze()
