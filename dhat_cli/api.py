@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from dhat_cli import pipeline
 from dhat_cli.errors import InputError
-from dhat_cli.frames import Frame, Table, as_given, as_pandas, stacked, taken
+from dhat_cli.frames import Cells, Frame, Table, as_given, as_pandas, cells_at, stacked, taken
 from dhat_cli.io.folder import Folder
 from dhat_cli.io.header import unique_names
 from dhat_cli.io.ids import full_ids
@@ -270,10 +270,10 @@ def _typed(
     added = table.columns[own.text.num_columns + 1 : table.num_columns - len(theirs)]
     whole = {pa.int32(): pd.Int64Dtype(), pa.int64(): pd.Int64Dtype()}
     columns = [
-        *(taken(values, lines.rows) for _, values in own.cells.items()),
-        taken(ids, lines.partners),
-        *(values.to_pandas(types_mapper=whole.get) for values in added),
-        *(taken(values, lines.partners) for values in theirs),
+        *(cells_at(values, lines.rows) for _, values in own.cells.items()),
+        cells_at(ids, lines.partners),
+        *(values.to_pandas(types_mapper=whole.get).array for values in added),
+        *(cells_at(values, lines.partners) for values in theirs),
     ]
     levels = len(own.cells.columns) - len(given.columns)  # of a named index
     return _frame(table.column_names[levels:], columns[levels:], own.index[lines.rows])
@@ -291,7 +291,8 @@ def _ids(source: Source, frame: Frame) -> pd.Series:
     return frame.cells[source.id_column] if is_unique else source.ids.to_pandas()
 
 
-def _frame(names: list[str], columns: list[pd.Series], index: pd.Index) -> pd.DataFrame:
-    frame = pd.concat(columns, axis=1, ignore_index=True).set_axis(names, axis=1).set_axis(index)
+def _frame(names: list[str], columns: list[Cells], index: pd.Index) -> pd.DataFrame:
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns, frame.index = names, index
     # A named index came in as a column too, and pandas would find its name ambiguous.
     return frame.rename_axis([None] * index.nlevels) if set(index.names) & set(names) else frame

@@ -15,6 +15,7 @@ from dhat_cli.io.read import about, tidy
 from dhat_cli.io.typed import as_text
 
 Table = Any  # of pandas or Polars, or anything else that offers itself as an Arrow stream
+type Cells = pd.Series | pd.api.extensions.ExtensionArray
 
 
 class Frame(NamedTuple):
@@ -63,7 +64,7 @@ def _as_text(series: pd.Series) -> pa.ChunkedArray | pa.Array:
     if isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
     try:
-        column = pa.Table.from_pandas(series.to_frame("cells"), preserve_index=False)[0]
+        column = pa.array(series)
     except (pa.ArrowException, OverflowError):  # mixed types
         column = pa.array(np.where(series.isna(), "", series.map(str).to_numpy(object)))
     return as_text(column)
@@ -71,14 +72,17 @@ def _as_text(series: pd.Series) -> pa.ChunkedArray | pa.Array:
 
 def taken(values: pd.Series, rows: np.ndarray) -> pd.Series:
     """The values in these rows, and a missing one for -1. Whole numbers stay whole."""
+    return pd.Series(cells_at(values, rows), copy=False)
+
+
+def cells_at(values: pd.Series, rows: np.ndarray) -> Cells:
+    """The same without an index, which is quicker to make and to put into a frame."""
     cells = values.array
     if values.dtype.kind in "iub" and (rows < 0).any():
         cells = values.convert_dtypes().array
-    return pd.Series(
-        cells.take(rows, allow_fill=True),
-        dtype=object if values.dtype == object else None,
-        copy=False,
-    )
+    cells = cells.take(rows, allow_fill=True)
+    # From a bare array of objects, pandas would infer another dtype.
+    return pd.Series(cells, dtype=object, copy=False) if values.dtype == object else cells
 
 
 def stacked(parts: Sequence[tuple[Frame, str | None]]) -> pd.Series:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import unicodedata
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from dhat_cli.parallel import batches, in_parallel
 
 IDEOGRAPHS = 0x3400  # from here on, each character is a word
 LATIN_SPELT = 0x530  # Greek and Cyrillic, below this, are transliterated like accented Latin
+FEW_ROWS = 100  # are read in less time than threads take to start
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,10 @@ def rows_of(texts: Texts, rows: np.ndarray) -> Texts:
 
 def _encode_source(source: Source, fields: list[Field]) -> list[Texts]:
     rows = source.table.num_rows
-    parsed = list(in_parallel(lambda field: _parse(source, field), fields, "read values"))
+    parse = partial(_parse, source)
+    parsed = list(
+        in_parallel(parse, fields, "read values") if rows > FEW_ROWS else map(parse, fields)
+    )
     kept = [
         np.asarray(numbers, float)
         for field, (_, numbers) in zip(fields, parsed, strict=True)
@@ -155,9 +160,9 @@ def fold(cells: pa.Array) -> pa.Array:
     unusual = pc.invert(pc.ascii_is_printable(cells))
     unusual = pc.or_(unusual, pc.match_substring(cells, "&"))
     folded = cells.cast(pa.large_binary())
-    encoded = cells.filter(unusual).dictionary_encode()
-    if not len(encoded):
+    if not unusual.true_count:
         return folded
+    encoded = cells.filter(unusual).dictionary_encode()
     distinct = [
         html.unescape(text[: 4 * LONGEST_CELL]).translate(LETTERS).encode("latin-1")
         for text in encoded.dictionary.to_pylist()
