@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import ipaddress
 import json
 import logging
@@ -90,6 +91,10 @@ def listen(app: Flask, host: str, port: int, say: Callable[[str], None]) -> None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is no fault
     # Each request is one thread's work. A second request can meanwhile be read or answered.
     threads, settings.jobs, settings.progress = max(settings.jobs, 2), 1, False
+    # A command seldom collects garbage, which suits a short run. A server's would pile up.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(2_000)
     try:
         server = create_server(
             app, host=host, port=port, threads=threads, max_request_body_size=BODY_BYTES
