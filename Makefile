@@ -33,7 +33,7 @@ test-oldest: $(OLDEST)/.installed-papers
 
 test-newest: $(NEWEST)/bin/python
 	$(MAKE) demo $(NEWEST)/.installed-dev VENV=$(NEWEST)
-	$(NEWEST)/bin/python -m pytest -m "not (shared or download or browser or java or sql or gensim)" \
+	$(NEWEST)/bin/python -m pytest -m "not (shared or download or browser or java or sql or gensim or ja)" \
 		$(QUICK_TESTS) $(ARGS)
 
 lint: $(VENV)/.installed-dev

@@ -24,6 +24,7 @@ NEEDS = {
     "shared": ("the benchmark folder ../shared", SHARED.is_dir),
     "download": ("the network", reaches_packages),
     "gensim": ("gensim, and so Python 3.13: make test-oldest", lambda: find_spec("gensim")),
+    "ja": ("the ja extra", lambda: find_spec("fugashi")),
     "neural": ("the neural extra", lambda: find_spec("sentence_transformers")),
     "browser": ("Chromium", lambda: shutil.which("chromium")),
     "firefox": ("Firefox ESR", lambda: shutil.which("firefox-esr")),

@@ -14,7 +14,9 @@ def unpacked(people):
             archive.extractall()
 
 
-@pytest.mark.parametrize("folder", ["auto", "paper", "xlink", "trained"])
+@pytest.mark.parametrize(
+    "folder", ["auto", "paper", pytest.param("xlink", marks=pytest.mark.ja), "trained"]
+)
 def test_a_folder_is_explained_merged_reported_and_scored(folder, dhat, read, scores):
     pair = read(f"{folder}/pairs.csv")[0]
     assert "A match" in dhat("explain", folder, pair["left_id"], pair["right_id"]).stdout

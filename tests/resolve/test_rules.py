@@ -168,6 +168,7 @@ def test_on_reaches_the_counterpart_in_another_file(request_):
     assert not result.columns["street"]["used"] and "name = who" in result.summary
 
 
+@pytest.mark.ja
 def test_xlink_obeys_on_and_the_rules(dhat, write, read, samples):
     for side, numbers in (("left", 2), ("right", 3)):
         rows = read(samples / f"prints/{side}.csv")

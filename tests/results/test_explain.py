@@ -1,6 +1,7 @@
 import math
 import re
 
+import pytest
 from pytest import approx
 
 from dhat_cli.results.evidence import ALONE
@@ -73,6 +74,7 @@ def test_a_cluster_and_wrong_ids(dhat, refused, people, write):
     assert "the same record" in refused("explain", "out", "1", "1")
 
 
+@pytest.mark.ja
 def test_an_xlink_folder_is_served_too(dhat, samples, tmp_path, read):
     dhat("xlink", "link", samples / "prints/left.csv", samples / "prints/right.csv", "-o", tmp_path)
     pair = read(tmp_path / "pairs.csv")[0]
