@@ -175,7 +175,8 @@ def test_xlink_obeys_on_and_the_rules(dhat, write, read, samples):
         cells = ([*row.values(), at % numbers] for at, row in enumerate(rows))
         write(f"{side}.csv", [[*rows[0], "box"], *cells])
     options = ["--on", "作品名=Title", "--on", "絵師=Artist", "--same", "box"]
-    dhat("xlink", "link", "left.csv", "right.csv", "-o", "out", *options)
+    # The boxes part most true partners, so few links are sure.
+    dhat("xlink", "link", "left.csv", "right.csv", "-o", "out", "--threshold", 0.5, *options)
     boxes = {row["id"]: row["box"] for side in ("left", "right") for row in read(f"{side}.csv")}
     pairs = read("out/pairs.csv")
     assert pairs and all(boxes[pair["left_id"]] == boxes[pair["right_id"]] for pair in pairs)
