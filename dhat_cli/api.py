@@ -292,7 +292,8 @@ def _ids(source: Source, frame: Frame) -> pd.Series:
 
 
 def _frame(names: list[str], columns: list[Cells], index: pd.Index) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    # Numbers that came from Arrow are read-only, and a caller may want to edit the frame.
+    frame = pd.DataFrame({at: cells.copy() for at, cells in enumerate(columns)}, copy=False)
     frame.columns, frame.index = names, index
     # A named index came in as a column too, and pandas would find its name ambiguous.
     return frame.rename_axis([None] * index.nlevels) if set(index.names) & set(names) else frame

@@ -109,3 +109,13 @@ def test_wrong_arguments(people):
         dhat_cli.link(frame(people))
     with pytest.raises(dhat_cli.InputError, match="threshold"):
         dhat_cli.dedupe(frame(people), options=dhat_cli.Options(threshold=50))
+
+
+def test_the_frames_of_a_result_can_be_edited(samples):
+    given = pd.read_csv(samples / "contacts/records.csv")
+    before, result = given.copy(), dhat_cli.dedupe(given)
+    for frame in (result.merge(), result.lookup(given.head(3)), result.clusters):
+        for column in range(frame.shape[1]):
+            frame.iloc[0, column] = frame.iloc[1, column]
+        assert frame.iloc[0].equals(frame.iloc[1])
+    assert given.equals(before)
