@@ -18,6 +18,7 @@ from dhat_cli.paper.blocker import Bags, choose_key, overlap_pairs, possible_pai
 from dhat_cli.paper.profile import TEXT_TYPES, TYPES, field_values, profile, quantities
 from dhat_cli.paper.semantic import SEMANTIC, Embedded, WordVectors, fit_vectors, semantic
 from dhat_cli.paper.similarity import Comparison, feature_matrix
+from dhat_cli.resolve.links import decide_links, find_labels
 from dhat_cli.resolve.rules import Rules, breaks
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
 
@@ -126,30 +127,21 @@ class PaperMatcher:
 
     def match(self, pairs: Pairs, features: Iterable[np.ndarray], labels: Labels) -> Decision:
         self.rules.check(labels, self.records)
-        rows, theta = len(self.records), self.options.theta
-        batches = [mutmax.score_batch(batch, theta) for batch in features]
+        batches = [mutmax.score_batch(batch, self.options.theta) for batch in features]
         scores = np.concatenate([np.empty((2, 0), np.float32), *batches], axis=1)
-        histogram = np.histogram(scores[0], 20, (0, 1))[0].tolist()
 
         # A labelled match outranks its rivals; a labelled non-match leaves the contest.
-        labelled, match = mutmax.find_labels(pairs, labels)
+        labelled, match = find_labels(pairs, labels)
         scores[0, labelled] = np.where(match, 2, 0)
-        unlabelled = np.ones(len(pairs.left), bool)
-        unlabelled[labelled] = False
-        best = mutmax.mutual_best(pairs, scores, self.records.source_of)
+        accepted = np.zeros(len(pairs.left), bool)
+        accepted[mutmax.mutual_best(pairs, scores, self.records.source_of)] = True
         scored = Scored(*pairs, scores[0].clip(0, 1))
-        links = Scored(*(column[best[unlabelled[best]]] for column in scored))
-        links = self.rules.obeyed(mutmax.with_labels(links, labels, rows), labels)
-        cluster = mutmax.components(rows, links.left, links.right)
-        return Decision(
-            links,
-            cluster,
-            mutmax.confidence(scored, links, rows),
-            self.model(),
-            doubtful=mutmax.doubtful(scored, cluster, unlabelled),
-            histogram=histogram,
-            arrays=self._arrays(),
-        )
+        # In doubt are the links with the fewest votes, and the rejected pairs with the most.
+        clarity = np.where(accepted, scored.score, 1 - scored.score)
+        clarity[clarity == 1] = np.inf
+        decision = decide_links(scored, accepted, clarity, labels, self.rules, self.model())
+        decision.arrays = self._arrays()
+        return decision
 
     def model(self) -> dict[str, Any]:
         weights: dict[str, dict[str, float]] = {field: {} for field in self.values}

@@ -7,12 +7,13 @@ import numpy as np
 from dhat_cli.index.candidates import Nodes, pair_numbers
 from dhat_cli.resolve.judge import VOTE, Known
 from dhat_cli.resolve.linkage import agglomerate, components, cut, permitted
+from dhat_cli.resolve.links import doubts, histogram
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.stages import Decision, Pairs, Scored
 
 HIGHEST_SHOWN = 12.0  # log-odds; scores have six decimals, and show no more
 SAME, DIFFERENT = 1e9, -1e18  # a label outvotes all pairs, and a "no" any number of other labels
-DOUBTS = 200
+DOUBTED = 5.0  # log-odds from the cut, beyond which a pair is not worth a person's look
 MOST_LINKS = 250_000  # of one cluster across two files; past this, only enough to connect it
 
 
@@ -57,13 +58,15 @@ def decide(scored: Scored, nodes: Nodes, known: Known, threshold: float) -> Deci
         direct = pair_numbers(left[linked], right[linked]), log_odds[linked]
         ends, other_ends, scores = _across_two(cluster, nodes, direct, np.maximum(sureness, bar))
     order = np.argsort(pair_numbers(ends, other_ends))
+    clarity = np.abs(log_odds - bar)
+    unclear = doubts(Pairs(left, right), np.where(clarity < DOUBTED, clarity, np.inf))
     return Decision(
         links=_scored(ends[order], other_ends[order], scores[order]),
         cluster=cluster,
         confidence=probability(sureness)[nodes.of_row].astype(np.float32),
         model={},
-        doubtful=_doubts(nodes, left, right, log_odds, bar),
-        histogram=np.histogram(probability(log_odds), 20, (0, 1))[0].tolist(),
+        doubtful=_scored(nodes.rows[left[unclear]], nodes.rows[right[unclear]], log_odds[unclear]),
+        histogram=histogram(probability(log_odds)),
     )
 
 
@@ -125,17 +128,3 @@ def _across_two(
         places = order[np.minimum(np.searchsorted(known[0][order], wanted), len(order) - 1)]
         log_odds = np.where(known[0][places] == wanted, known[1][places], log_odds)
     return left, right, log_odds
-
-
-def _doubts(
-    nodes: Nodes, left: np.ndarray, right: np.ndarray, log_odds: np.ndarray, bar: float
-) -> Scored:
-    """The pairs nearest the cut, each record in one at most."""
-    distance = np.abs(log_odds - bar)
-    near = np.flatnonzero(distance < 5)
-    chosen, seen = list[int](), set[int]()
-    for pair in near[np.argsort(distance[near], kind="stable")[: 20 * DOUBTS]]:
-        if len(chosen) < DOUBTS and not {left[pair], right[pair]} & seen:
-            chosen.append(pair)
-            seen |= {left[pair], right[pair]}
-    return _scored(nodes.rows[left[chosen]], nodes.rows[right[chosen]], log_odds[chosen])

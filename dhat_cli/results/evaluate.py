@@ -18,7 +18,7 @@ from dhat_cli.io.pairs import answers, named_ids, pair_rows, required_column
 from dhat_cli.io.read import as_records, find_column, read_table
 from dhat_cli.io.records import Records
 from dhat_cli.options import Options
-from dhat_cli.paper.mutmax import components
+from dhat_cli.resolve.linkage import components
 from dhat_cli.results import metrics
 from dhat_cli.results.saved import load_saved
 from dhat_cli.results.summary import reduction_ratio

@@ -16,6 +16,7 @@ from dhat_cli.paper.blocker import overlap_pairs
 from dhat_cli.paper.method import PaperMatcher
 from dhat_cli.paper.profile import field_values, quantities
 from dhat_cli.pipeline import feature_batches
+from dhat_cli.resolve.links import confidence
 from dhat_cli.spark.components import connect, to_both_ends
 from dhat_cli.spark.results import decided
 from dhat_cli.spark.rows import Layout
@@ -96,7 +97,7 @@ def match(
             ends = (np.where(np.isin(e, own), np.searchsorted(own, e), -1) for e in (left, right))
             return Scored(next(ends), next(ends), score)
 
-        sure = mutmax.confidence(among_own(got["votes"]), among_own(got["links"]), len(own) + 1)
+        sure = confidence(among_own(got["votes"]), among_own(got["links"]), len(own) + 1)
         once = tuple(column[ranges.owner(links[0]) == shard] for column in links)
         yield from decided(ranges, own, np.array(got["roots"][0]), sure[:-1], once)
 

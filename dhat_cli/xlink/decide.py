@@ -11,14 +11,13 @@ from scipy.special import expit, logit
 from dhat_cli.io.pairs import pair_table
 from dhat_cli.io.records import Records
 from dhat_cli.resolve.compete import compete
-from dhat_cli.resolve.linkage import components
+from dhat_cli.resolve.links import decide_links
 from dhat_cli.resolve.rules import Rules
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
 from dhat_cli.xlink.candidates import numbers, ranks
 
 CERTAIN = 25.0  # log-odds
 SHIFTS = (-4.0, 5.0)  # how far the share of records with a partner may move the odds
-DOUBTFUL = 200
 
 
 class Scores(NamedTuple):
@@ -60,50 +59,18 @@ def contest(pairs: Pairs, odds: np.ndarray) -> np.ndarray:
     return compete(*pairs, np.minimum(odds, 15 + 10 * np.tanh((odds - 15).clip(0) / 20)))
 
 
-def decide(
-    rows: int, scores: Scores, accepted: np.ndarray, labels: Labels, rules: Rules
-) -> Decision:
-    """Every label is obeyed. From here on, rows are numbered through both tables."""
-    scored = Scored(*scores.pairs, scores.score)
-    unlabelled = ~_among(scores.pairs, labels)
-    same = Scored(
-        labels.left[labels.match], labels.right[labels.match], np.ones(labels.match.sum())
-    )
-    chosen = accepted & unlabelled
-    # Links can chain through labels to join two rows that are labelled different.
-    cluster = components(rows, *_joined(scored, chosen, same)[:2])
-    broken = ~labels.match & (cluster[labels.left] == cluster[labels.right])
-    links = _joined(
-        scored, chosen & ~np.isin(cluster[scored.left], cluster[labels.left[broken]]), same
-    )
-    links = rules.obeyed(links, labels)
-
-    strongest = np.zeros(rows)
-    for ends in scores.pairs:
-        np.maximum.at(strongest, ends[unlabelled], scored.score[unlabelled])
-    confidence = 1 - strongest
-    confidence[links.left] = confidence[links.right] = links.score
-    open_pairs = np.flatnonzero(unlabelled & (scored.score > 0.02) & (scored.score < 0.999))
-    doubt = abs(logit(scored.score[open_pairs]) - logit(max(scores.model["threshold"], 0.5)))
-    doubtful = open_pairs[np.argsort(doubt, kind="stable")[:DOUBTFUL]]
-    return Decision(
-        links,
-        components(rows, links.left, links.right),
-        confidence.clip(0, 1),
-        scores.model,
-        doubtful=Scored(*(part[doubtful] for part in scored)),
-        histogram=np.histogram(scored.score.clip(0, 1), 20, (0, 1))[0].tolist(),
-        arrays=scores.arrays,
-    )
+def decide(scores: Scores, accepted: np.ndarray, labels: Labels, rules: Rules) -> Decision:
+    """From here on, rows are numbered through both tables."""
+    order = np.argsort(numbers(*scores.pairs))
+    scored = Scored(*(part[order] for part in (*scores.pairs, scores.score)))
+    clarity = abs(logit(scored.score.clip(0, 1)) - logit(max(scores.model["threshold"], 0.5)))
+    clarity[(scored.score < 0.02) | (scored.score > 0.999)] = np.inf
+    decision = decide_links(scored, accepted[order], clarity, labels, rules, scores.model)
+    decision.arrays = scores.arrays
+    return decision
 
 
-def _joined(scored: Scored, chosen: np.ndarray, more: Scored) -> Scored:
-    left, right, score = (np.append(a[chosen], b) for a, b in zip(scored, more, strict=True))
-    order = np.lexsort((right, left))
-    return Scored(left[order].astype(np.int32), right[order].astype(np.int32), score[order])
-
-
-def _among(pairs: Pairs, others: Scored | Labels) -> np.ndarray:
+def _among(pairs: Pairs, others: Scored) -> np.ndarray:
     return np.isin(numbers(*pairs), numbers(others.left, others.right))
 
 

@@ -48,7 +48,7 @@ def link(
         scores.model["threshold"], accepted = 0.0, paper.mutual_best(scores)
     else:
         scores.model["threshold"], accepted = options.cut, scores.score > options.cut
-    decision = decide.decide(len(records), scores, accepted, memory.labels, rules)
+    decision = decide.decide(scores, accepted, memory.labels, rules)
     outcome = pipeline.conclude(records, schema, decision, options, scores.pairs, notes, memory)
     ranking = decide.ranking(records, scores, decision.links, choices.top)
     inputs = [*paths, *filter(None, (choices.map, choices.source_vectors, choices.target_vectors))]
