@@ -64,16 +64,15 @@ def _sides(path: Path) -> list[list[str]]:
 
 
 def examples(folder: Path, model: str | None = None) -> Iterator[Example]:
-    """Half and a tenth of the records partnered, with a map and without; or with an encoder."""
+    """From a tenth to all of the records partnered, with a map or without; or with an encoder."""
     known, truth = _sides(folder / "train.csv"), _sides(folder / "truth.csv")
     tables = [dict(zip(*_sides(folder / f"{s}.csv"), strict=True)) for s in ("left", "right")]
     titles = [[table[id_] for id_ in ids] for table, ids in zip(tables, truth, strict=True)]
     codes = language.reading_codes(language.settle(["", ""], known, None)[1])
     lessons = taught(*map(Texts, known, codes))
     count = min(len(titles[0]), ENCODED_TITLES if model else MOST_TITLES)
-    for share, given in [(0.5, lessons), (0.1, lessons), (0.5, Lessons.none())][
-        : 1 if model else 3
-    ]:
+    cases = [(0.5, lessons), (0.1, lessons), (0.5, Lessons.none()), (1, Lessons.none())]
+    for share, given in cases[:1] if model else cases:
         size = int(count / (2 - share))
         cells = titles[0][:size], titles[1][count - size : count]
         field = Field(*map(_side, cells, codes))

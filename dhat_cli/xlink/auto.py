@@ -24,7 +24,8 @@ USUAL_IN_MATCHES = np.array([0.04, 0.05, 0.11, 0.2, 0.6])
 USUAL_IN_RIVALS = np.array([0.45, 0.17, 0.13, 0.1, 0.15])
 LEVEL_PAIRS = 100_000  # enough to weigh the levels of a field
 CAUTION = 10.0  # pairs that weigh as much as those beliefs
-CONFIDENT = 1.0  # log-odds of a link that is learned from
+# A few wrong links teach little harm, so a round learns from those that would win at better odds.
+HOPE = 3.0
 ALL_PARTNERED = 8.0  # the shift of the odds under which nearly every record takes a partner
 ROUNDS = 3
 PUPILS = 25_000  # rows of the first table that take part in the rounds that only learn
@@ -60,10 +61,9 @@ def score(
         evidence = _evidence(fields, pairs, alike, handicaps, by_level, weights)
         odds = decide.with_labels(pairs, weights.prior + np.sum(evidence, axis=0), labels)
         shift = decide.overlap_shift(pairs, odds, sizes / (step, 1), shift)
-        final = decide.contest(pairs, odds + weights.overlap * shift)
-        won = final > CONFIDENT
-        sure = Pairs(pairs.left[won], pairs.right[won])
         if number < ROUNDS:
+            won = decide.contest(pairs, odds + weights.overlap * shift + HOPE) > 0
+            sure = Pairs(pairs.left[won], pairs.right[won])
             others = zip(alike[1:], evidence[1:], strict=True)
             by_level = [_level_weights(pairs, values, won, odds - own) for values, own in others]
 
@@ -76,6 +76,7 @@ def score(
         "same_text": weights.same_text,
         "weights": by_field,
     }
+    final = decide.contest(pairs, odds + weights.overlap * shift)
     # The ranking answers "if it has a partner, which?", however unlikely that is.
     strength = decide.contest(pairs, odds + ALL_PARTNERED)
     return Scores(pairs, strength, expit(final), model, _arrays(fields, handicaps))

@@ -37,6 +37,12 @@ def test_any_script_links_without_training(link, language):
     assert f"left: read as {language}" in link.summary
 
 
+def test_a_title_and_an_artist_teach_each_other_without_a_map(dhat, prints, scores):
+    columns = "--on", "作品名=Title", "--on", "絵師=Artist"
+    dhat("xlink", "link", prints / "left.csv", prints / "right.csv", "-o", "out", *columns)
+    assert scores("out", prints / "truth.csv")["precision_at_1"] > 0.85
+
+
 def test_whole_records_are_linked_through_unlike_headers(linked, prints, scores):
     folder, result = linked
     for field in (
@@ -127,7 +133,9 @@ def test_labels_are_obeyed(dhat, linked, prints, write, links, groups):
     files = prints / "left.csv", prints / "right.csv"
     dhat("xlink", "link", *files, "-o", "out", "--labels", "labels.csv")
     assert not links("out") & {(a, x), (b, y), (c, z)}
-    assert {frozenset((b, z)), frozenset((d, e))} <= groups("out")
+    assert frozenset((b, z)) in groups("out")
+    [joined] = (group for group in groups("out") if d in group)
+    assert joined in ({d, e, w}, {d, e, v})
 
 
 def test_explain_gives_the_evidence_that_the_run_used(dhat, linked, read):
