@@ -30,7 +30,8 @@ UNITS = {
     )
     for spelling in spellings.split()
 }
-SIZE = rf"\b(\d{{1,6}}(?:[.,]\d{{1,3}})?)[- ]?({'|'.join(UNITS)})\b|\bpack of (\d{{1,4}})\b"
+AMOUNT = r"\b\d{1,6}(?:[.,]\d{1,3})?|\B\.\d{1,3}"
+SIZE = rf"({AMOUNT})[- ]?({'|'.join(UNITS)})\b|\bpack of (\d{{1,4}})\b"
 
 
 def _in_one_unit(found: re.Match[str]) -> str:

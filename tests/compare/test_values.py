@@ -57,6 +57,7 @@ def test_different_values_stay_different(role, one, other):
     "role, one, other",
     [
         ("text", "Oat Milk 500 ml", "Oat Milk 0.5 l"),
+        ("text", "Oat Milk 750 ml", "Oat Milk .75L"),
         ("text", "Eggs, pack of 6", "Eggs 6-pack"),
         ("text", "Hollis Intl Mfg Corp", "Hollis International Manufacturing Corporation"),
         ("text", "Acme S.A.", "SA Acme"),
