@@ -17,7 +17,7 @@ from dhat_cli.compare.comparer import Comparer
 from dhat_cli.compare.features import Features
 from dhat_cli.compare.names import FIELD_FEATURES, FIELD_GROUPS
 from dhat_cli.options import Options
-from dhat_cli.score import network
+from dhat_cli.score import committee
 
 
 def shuffled(group: str) -> AbstractContextManager:
@@ -42,7 +42,7 @@ PARTS = {
     "nothing": nullcontext,
     "tuning to the table": lambda: patch("dhat_cli.score.adapt.TUNINGS", 0),
     "rivals and partners": lambda: patch(
-        "dhat_cli.score.model.Model.reconsider", lambda _, graph, verdicts, pins: verdicts[:, 0]
+        "dhat_cli.score.model.Model.reconsider", lambda _, graph, verdicts, *rest: verdicts[:, 0]
     ),
     "pairs that test a group": lambda: patch("dhat_cli.resolve.judge.STRIDES", (10**9,)),
     **{f"features: {group}": lambda group=group: shuffled(group) for group in FIELD_GROUPS},
@@ -65,7 +65,10 @@ def main(data: Path, names: list[str], parts: list[str], output: Path) -> None:
     f1 = np.zeros((len(parts), len(sets)))
     for column, each in enumerate(sets):
         harness.progress(each.name)
-        case, network.WEIGHTS = Case.read(each, Options()), weights.get(each.name, network.WEIGHTS)
+        case, committee.WEIGHTS = (
+            Case.read(each, Options()),
+            weights.get(each.name, committee.WEIGHTS),
+        )
         for row, part in enumerate(parts):
             with PARTS[part]():
                 f1[row, column] = replace(case).f1

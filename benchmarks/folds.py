@@ -28,7 +28,7 @@ def dhat_with(weights: Path) -> tuple[object, ...]:
 
 if __name__ == "__main__":
     from dhat_cli.cli import main
-    from dhat_cli.score import network
+    from dhat_cli.score import committee
 
-    network.WEIGHTS = Path(sys.argv[1])
+    committee.WEIGHTS = Path(sys.argv[1])
     main(sys.argv[2:])

@@ -20,7 +20,7 @@ from benchmarks.harness import Cost, DataSet, measure
 from dhat_cli.io.pairs import pair_rows
 from dhat_cli.io.read import read_records, read_table
 from dhat_cli.options import Options
-from dhat_cli.paper.mutmax import components
+from dhat_cli.resolve.linkage import components
 from dhat_cli.results.evaluate import as_truth, score_decision
 from dhat_cli.stages import Pairs
 

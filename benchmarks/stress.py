@@ -23,7 +23,7 @@ from dhat_cli.io.records import Records
 from dhat_cli.options import Options
 from dhat_cli.results import metrics
 from dhat_cli.results.evaluate import Truth, as_truth, score_decision
-from dhat_cli.score import network
+from dhat_cli.score import committee
 from dhat_cli.stages import Decision, Labels, Pairs
 
 LABELS = 50
@@ -241,7 +241,10 @@ def main(data: Path, checks: list[str], names: list[str], seed: int, output: Pat
     results: dict[str, dict] = {check: {} for check in checks}
     curves = {}
     for each in harness.find_sets(data, names or list(harness.read_targets(data))):
-        case, network.WEIGHTS = Case.read(each, Options()), weights.get(each.name, network.WEIGHTS)
+        case, committee.WEIGHTS = (
+            Case.read(each, Options()),
+            weights.get(each.name, committee.WEIGHTS),
+        )
         for check in checks:
             if figures := CHECKS[check](case, np.random.default_rng(seed)):
                 results[check][each.name] = figures

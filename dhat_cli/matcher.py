@@ -90,9 +90,7 @@ class AutoMatcher:
         decision = decide(scored, nodes, known, self.given.threshold)
         decision.model = as_document(self.given._replace(model=model), self.fields, self.files)
         decision.notes += cardinality.describe(self.records, decision.cluster, self.given.exclusive)
-        decision.arrays = {
-            name: np.atleast_1d(v) for name, v in self.comparer.rarity._asdict().items()
-        }
+        decision.arrays = self.comparer.rarity.as_arrays()
         return decision
 
     def partners(self, labels: Labels) -> tuple[Scored, np.ndarray, dict[str, Any]]:

@@ -174,21 +174,23 @@ def write_outcome(
     `command` makes it again, where `dhat match` cannot.
     """
     with writing(directory, "profile", [*inputs, *options.files()]) as draft:
-        _remember(draft, options)
         draft.remembered |= {"command": command} if command else {}
-        save_outcome(draft, outcome, options.verbatim, ranking=ranking)
-        rescue_labels(draft, outcome.records, outcome.labels, options.previous)
+        save(draft, outcome, options, ranking)
     return _summary(outcome, draft)
+
+
+def save(draft: Draft, outcome: Outcome, options: Options, ranking: pa.Table | None = None) -> None:
+    _remember(draft, options)
+    save_outcome(draft, outcome, options.verbatim, ranking=ranking)
+    rescue_labels(draft, outcome.records, outcome.labels, options.previous)
 
 
 def run(paths: Sequence[Place], directory: Path, options: Options, keep_stages: bool) -> list[str]:
     records = read_records(paths, options)
     with writing(directory, "profile", [*paths, *options.files()]) as draft:
         draft.check(("schema.json", "records.parquet", *RESULT_FILES))
-        _remember(draft, options)
         outcome = resolve(records, options, keep=draft if keep_stages else None)
-        save_outcome(draft, outcome, options.verbatim)
-        rescue_labels(draft, records, outcome.labels, options.previous)
+        save(draft, outcome, options)
     return _summary(outcome, draft)
 
 
@@ -266,7 +268,7 @@ def _compared(folder: Folder, matcher: Matcher) -> tuple[Pairs, Iterator[np.ndar
     # `run` keeps its candidates but not their features, which are then worked out again.
     if folder.has("decision.bin") and not folder.has("candidates.parquet"):
         arrays = stored.copy_arrays(folder.file("decision.bin"), "candidates.")
-        pairs = Pairs(arrays["candidates.left"], arrays["candidates.right"])
+        pairs = Pairs(*arrays.values()) if arrays else matcher.block()  # Spark keeps none
         return pairs, feature_batches(matcher, pairs)
     pairs = stored.read_candidates(folder.file("candidates.parquet"))
     return pairs, stored.read_features(folder.file("features.parquet"))

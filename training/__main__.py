@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from dhat_cli.score.network import WEIGHTS
+from dhat_cli.score.committee import WEIGHTS
 from training.committee import train
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -4,7 +4,7 @@ too. The first stage is the same for every fold, so it is done once."""
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,10 @@ from dhat_cli.parallel import settings
 from training import examples
 
 MEMBERS = 3
-SIMULATED_TASKS, MIXED_TASKS = 7500, 5400
+SIMULATED_TASKS, MIXED_TASKS = 15_000, 10_500
+# The real tables are few, and the second stage learns their quirks too. So the weights are moved
+# back towards the first stage by this share (Wortsman and others, 2022).
+SIMULATED_SHARE = 0.35
 SHORT_TASKS, SHORT_EXAMPLES = 0.15, 0.2  # shares of those, and of the examples
 
 
@@ -35,7 +38,7 @@ def train(
     sources, folder = examples.sources(data), examples.cache_folder(cache)
     found = examples.prepare(folder, sources, SHORT_EXAMPLES if short else 1)
     score, here = Path(dhat_cli.__file__).with_name("score"), Path(__file__).parent
-    code = [score / f"{name}.py" for name in ("adapt", "arithmetic", "network")]
+    code = [score / f"{name}.py" for name in ("adapt", "arithmetic", "levels", "network")]
     code += [here / f"{name}.py" for name in ("committee", "fit", "gradients", "optimiser")]
     folder /= f"weights-{examples.checksum(code)}{'-short' * short}-{seed}"
     folder.mkdir(exist_ok=True)
@@ -72,9 +75,15 @@ def train(
         for result in running:
             result.get()
     for path, jobs in later.items():
-        members = [np.load(job.output) for job in jobs]
+        members = [
+            _blended(np.load(a.output), np.load(b.output)) for a, b in zip(first, jobs, strict=True)
+        ]
         np.savez(path, **{name: np.stack([own[name] for own in members]) for name in members[0]})
     return list(later)
+
+
+def _blended(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> dict:
+    return {n: SIMULATED_SHARE * first[n] + (1 - SIMULATED_SHARE) * second[n] for n in first}
 
 
 def _run(job: Job) -> None:

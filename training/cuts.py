@@ -39,8 +39,11 @@ def cut(task: Task, seed: int, size: int) -> Task:
         task = narrowed(
             task, world, world.choice([0.15, 0.3, 0.3, 0.4 if is_clean else 1])
         ).decidable()
-    if world.chance(0.12):
-        task = with_irrelevant_column(task, world)
+    # Where few cells of two matching rows agree, one more that never does weighs the most.
+    cells = task.files[0].cells
+    is_sparse = np.count_nonzero(cells == "") > 0.4 * cells.size
+    if world.chance(0.5 if is_sparse else 0.12 if is_clean else 0.22):
+        task = with_irrelevant_columns(task, world)
     if not is_clean and world.chance(0.1):
         task = untidied(task, world)
     return task._replace(files=task.files[:: world.choice([1, -1])])
@@ -162,11 +165,15 @@ def _writer(file: File, world: World, level: float) -> Callable[[list[str]], lis
     return lambda cells: [*writer.write(dict(zip(keys, cells, strict=True)), dict, 1).values()]
 
 
-def with_irrelevant_column(task: Task, world: World) -> Task:
-    [(key, make)] = extras.extra_columns(world, 1, extras.IRRELEVANT).items()
-    header = world.pick(HEADERS[key.split()[0]])
+def with_irrelevant_columns(task: Task, world: World) -> Task:
+    makers = extras.extra_columns(world, world.choice([1, 1, 1, 2]), extras.IRRELEVANT)
+    headers = [world.pick(HEADERS[key.split()[0]]) for key in makers]
     files = [
-        File.of([*file.headers, header], [[*row, make()] for row in file.cells], file.entities)
+        File.of(
+            [*file.headers, *headers],
+            [[*row, *(make() for make in makers.values())] for row in file.cells],
+            file.entities,
+        )
         for file in task.files
     ]
     return task._replace(files=files)

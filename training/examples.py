@@ -33,17 +33,19 @@ from dhat_cli.score.sample import Sample, neighbourhoods, take_sample
 from dhat_cli.stages import Pairs
 from training import cuts
 from training.simulate import people
+from training.simulate.derived import with_derived_columns
 from training.simulate.tables import simulate
 from training.simulate.world import World
 from training.task import File, Task, load
 
 SIMULATED = "simulated"
-SIMULATIONS, CUTS_OF_A_SET, CUTS_OF_A_CLEAN_TABLE = 4200, 22, 16
-MOST_PAIRS, MOST_ENTRIES = 24_000, 160_000  # of one example
-ANONYMOUS = 0.2  # the share of tasks whose headers say nothing
+SIMULATIONS, CUTS_OF_A_SET, CUTS_OF_A_CLEAN_TABLE = 8400, 34, 22
+MOST_PAIRS, MOST_ENTRIES = 15_000, 110_000  # of one example
+ANONYMOUS = 0.25  # the share of tasks whose headers say nothing
+DERIVED = 0.12  # and of those with columns that follow from others
 UNLISTED_SAY = 0.1  # of a pair within one file, where the truth lists only pairs across
 # Merging twins is worse than missing a pair. In a real set, such a pair is often mislabelled.
-LOOK_ALIKE, LOOK_ALIKE_SAY = 0.6, 2.5
+LOOK_ALIKE, LOOK_ALIKE_SAY, RELATIVE_SAY = 0.6, 2.5, 3.5
 
 
 class Source(NamedTuple):
@@ -127,13 +129,16 @@ def task_for(source: Source, number: int) -> tuple[Task, World]:
         whole = _load(source.path)
         if number < 2:
             return whole, world
-        size = world.spread(8, 60) if world.chance(0.06) else world.spread(120, 4000)
+        size = world.spread(8, 60) if world.chance(0.06) else world.spread(100, 3000)
+        if world.chance(0.04):
+            size = world.spread(4000, 20_000)
         return cuts.cut(whole, seed, int(size)), world
     low, high = world.choices(
-        [(2, 8), (8, 30), (30, 300), (300, 2500), (2500, 30_000)], [4, 18, 43, 31, 4]
+        [(2, 8), (8, 30), (30, 300), (300, 2500), (2500, 20_000)], [3, 17, 52, 25, 3]
     )[0]
-    if number % 350 == 0:  # lists of people are the ones that grow to millions
-        return simulate(seed, int(world.spread(40_000, 250_000)), people.PEOPLE), world
+    if number % 120 == 0:  # lists of people are the ones that grow to millions
+        low, high = (40_000, 250_000) if number % 720 == 0 else (4000, 40_000)
+        return simulate(seed, int(world.spread(low, high)), people.PEOPLE), world
     return simulate(seed, int(world.spread(low, high))), world
 
 
@@ -152,6 +157,8 @@ def as_example(task: Task, world: World, is_simulated: bool = False) -> Example 
     """None if the task has no pair to judge."""
     if not all(len(file.cells) for file in task.files):
         return None
+    if world.chance(DERIVED):
+        task = with_derived_columns(task, world)
     names = {header: f"c{at}" for file in task.files for at, header in enumerate(file.headers)}
     if world.chance(ANONYMOUS):
         names = dict(zip(names, (f"c{at}" for at in range(len(names))), strict=True))
@@ -192,7 +199,9 @@ def as_example(task: Task, world: World, is_simulated: bool = False) -> Example 
     say = np.where(is_known, 1, UNLISTED_SAY)
     if is_simulated:
         likeness = sample.features.records[:, RECORD_FEATURES.index("likeness")] / 255
-        say[(answers == 0) & (likeness > LOOK_ALIKE) & (len(fields) > 2)] = LOOK_ALIKE_SAY
+        of_people = any(field.kind.role in ("given name", "person") for field in fields)
+        look_alikes = (answers == 0) & (likeness > LOOK_ALIKE) & (len(fields) > 2)
+        say[look_alikes] = RELATIVE_SAY if of_people else LOOK_ALIKE_SAY
     is_surrounded = ~is_cut_off[left] & ~is_cut_off[right]
     return Example(sample, answers.astype(np.float32), say.astype(np.float32), is_surrounded)
 

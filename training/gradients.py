@@ -14,10 +14,11 @@ from dhat_cli.compare.names import FIELD_FEATURES, RECORD_FEATURES
 from dhat_cli.kernel import kernel
 from dhat_cli.score.adapt import FIELD_INPUTS, TABLE_INPUTS
 from dhat_cli.score.arithmetic import Arithmetic, pool, sum_scale
+from dhat_cli.score.levels import RATES
 from dhat_cli.score.rivals import END_FEATURES, HABITS
 
 ENTRY, PAIR, REASONS, VERDICT, CONTEXT, END = 40, 64, 32, 7, 64, 32  # widths of the layers
-DROPOUT = 0.1
+DROPOUT = 0.12
 # Each layer's inputs and outputs, and whether it has offsets.
 LAYERS = {
     "field": (FIELD_INPUTS, CONTEXT, True),
@@ -28,6 +29,7 @@ LAYERS = {
     "field_gains": (CONTEXT, ENTRY, True),
     "table_offsets": (CONTEXT, PAIR, True),
     "entry": (len(FIELD_FEATURES), ENTRY, False),
+    "rates": (RATES, ENTRY, False),
     "pooled": (2 * ENTRY, PAIR, False),
     "record": (len(RECORD_FEATURES), PAIR, False),
     "pair": (PAIR, REASONS, True),
@@ -41,7 +43,8 @@ LAYERS = {
     "change": (END, 1, True),
 }
 # These start small, so that the first steps learn from the pair and not from noise about it.
-QUIET = ("field_offsets", "field_gains", "table_offsets", "change", "verdict", "verdict_at_end")
+QUIET = ("field_offsets", "field_gains", "table_offsets", "rates")
+QUIET += ("change", "verdict", "verdict_at_end")
 
 
 def first_weights() -> dict[str, Tensor]:

@@ -50,7 +50,7 @@ HEADER_HINTS = {
     "category": r"type|categ|class|group|genre|status|source|kind|sector|party|team",
     "sex": r"sex|gender|geschlecht",
 }
-CONTENT_TRAITS = 15 + SORTS
+CONTENT_TRAITS = 17 + SORTS
 FIELD_TRAITS, TABLE_TRAITS = CONTENT_TRAITS + len(ROLES) + len(HEADER_HINTS), 7
 
 
@@ -111,6 +111,8 @@ def _content(comparer: Comparer, rows: np.ndarray) -> np.ndarray:
     value_counts, word_counts = log_counts(cell["key"] % slots), log_counts(word["key"] % slots)
     log_nodes, is_name = np.log(comparer.rarity.nodes + UNSEEN_ROWS), word["given_name"] >= 0
     mean_length = mean(lengths)
+    elsewhere = _repeats(word["key"], owner // count) - _repeats(word["key"], owner)
+    elsewhere *= word["end"] - word["start"] > 2  # short numbers meet by chance
     traits = [
         cells_filled / len(rows),
         1 - mean(value_counts) / log_nodes,
@@ -126,10 +128,19 @@ def _content(comparer: Comparer, rows: np.ndarray) -> np.ndarray:
         share(is_name & (word["start"] == cell["start"][owner])),
         share(word["in_head"] == 0),
         share(texts.letters[word["start"]] >= 4 * SPACE),
+        # A name that stands again in a column of its own is not twice the evidence.
+        mean(np.bincount(owner, elsewhere > 0, len(cell)) / sizes.clip(1)),
+        mean(np.bincount(owner, elsewhere / (elsewhere + 2), len(cell)) / sizes.clip(1)),
         _spreads(texts.numbers[rows], layout.number_column),
         *(share(word["sort"] == sort) for sort in range(SORTS)),
     ]
     return np.stack(traits, axis=1)
+
+
+def _repeats(keys: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """For each word, how often its row or its cell holds it."""
+    _, which, counts = np.unique(keys >> 20 << 20 | places, return_inverse=True, return_counts=True)
+    return counts[which]
 
 
 def _spreads(numbers: np.ndarray, columns: np.ndarray) -> np.ndarray:

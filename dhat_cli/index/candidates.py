@@ -127,7 +127,7 @@ def candidates(
         # A search reads only so many holders of a key, and those might all be forbidden ones.
         # So it runs again with keys that only nodes of one neighbourhood share.
         bits = len(norms).bit_length()
-        salts = hashed(np.zeros(len(norms), np.int64), np.floor(points / NEIGHBOURHOOD))
+        salts = neighbourhood_salts(points)
         keyings.append(packed ^ (salts >> bits << bits)[packed & (1 << bits) - 1])
     starts = searched_as(nodes.starts)
     files = [range(start, end) for start, end in pairwise(starts)]
@@ -140,6 +140,10 @@ def candidates(
                 left, right, _ = search(index, queries, targets, top, effort.postings, points)
                 found.append(pair_numbers(nodes.rows[left], nodes.rows[right]))
     return distinct_pairs(np.concatenate(found))
+
+
+def neighbourhood_salts(points: np.ndarray) -> np.ndarray:
+    return hashed(np.zeros(len(points), np.int64), np.floor(points / NEIGHBOURHOOD))
 
 
 def searched_as(starts: np.ndarray) -> np.ndarray:

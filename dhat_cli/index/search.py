@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Index(NamedTuple):
     norms: np.ndarray
     # The node that `starts` begins with. Rows from outside are numbered after the last node.
     first: int = 0
+    # If the postings are only part of a larger index: each key's weight, beside its first one.
+    weights: np.ndarray = np.zeros(0, np.float32)
 
 
 def pack(keys: np.ndarray, sizes: np.ndarray, first: int, nodes: int) -> np.ndarray:
@@ -34,6 +36,12 @@ def pack(keys: np.ndarray, sizes: np.ndarray, first: int, nodes: int) -> np.ndar
 def build_index(packed: np.ndarray, norms: np.ndarray) -> Index:
     packed.sort()
     return Index(*_invert(packed, len(norms), len(norms).bit_length()), norms)
+
+
+@kernel
+def weight(nodes: int, holders: Any) -> Any:
+    """Of a shared key: its IDF, once for each of the two records."""
+    return np.log((nodes + 10) / holders) ** 2
 
 
 @inlined
@@ -124,7 +132,7 @@ def _search(
     budget: int,
     points: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    postings, starts, entries, norms, base = index
+    postings, starts, entries, norms, base, weights = index
     nodes, slots = len(norms), 64
     while slots < min(nodes, 4 * budget):
         slots *= 2
@@ -148,6 +156,7 @@ def _search(
         for at in range(start, end):
             low, holders = entries[at] & 0xFFFFFFFF, entries[at] >> 32
             high = low + holders
+            worth = weights[low] if len(weights) else np.float32(weight(nodes, holders))
             if highest - lowest < nodes:
                 low = _first_from(postings, low, high, lowest)
                 high = _first_from(postings, low, high, highest)
@@ -159,7 +168,6 @@ def _search(
                 low = min(max(low, _first_from(postings, low, high, node) - room // 2), high - room)
                 high = low + room
             spent += high - low
-            weight = np.float32(np.log((nodes + 10) / holders) ** 2)
             for posting in range(low, high):
                 other = postings[posting]
                 slot = other & (slots - 1)
@@ -168,7 +176,7 @@ def _search(
                 touched[seen] = slot
                 seen += owner[slot] < 0
                 owner[slot] = other
-                total[slot] += weight
+                total[slot] += worth
         kept = 0
         for at in range(seen):
             slot = touched[at]

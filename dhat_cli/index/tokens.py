@@ -67,6 +67,9 @@ class Rarity(NamedTuple):
     log_counts: np.ndarray  # by slot: the log of the number of nodes that hold a token, in STEPS
     nodes: int
 
+    def as_arrays(self) -> dict[str, np.ndarray]:
+        return {"log_counts": self.log_counts, "nodes": np.array([self.nodes])}
+
 
 def new_tokens(fields: int, longest: int) -> Tokens:
     return Tokens(
@@ -97,8 +100,9 @@ def lexicon() -> np.ndarray:
 
 @inlined
 def mix(value: int) -> int:
-    value *= 0x2545F4914F6CDD1D
-    return (value ^ (value >> 31 & 0x1FFFFFFFF)) & POSITIVE
+    # Unsigned, since the compiler may assume that a signed product does not overflow.
+    product = np.uint64(value) * np.uint64(0x2545F4914F6CDD1D)
+    return np.int64(product ^ product >> np.uint64(31)) & POSITIVE  # type: ignore[return-value]
 
 
 @inlined

@@ -26,13 +26,14 @@ from dhat_cli.results.join import Lines, best_partners, places_in_groups, side_b
 from dhat_cli.results.saved import load_saved, stored_rules
 from dhat_cli.results.tables import cluster_table
 from dhat_cli.score.arithmetic import probability
+from dhat_cli.score.committee import trained
 from dhat_cli.score.model import Model
-from dhat_cli.score.network import trained
 from dhat_cli.score.rivals import Graph
 from dhat_cli.score.saved import network_of
 from dhat_cli.stages import Decision, Pairs, Scored
 
 QUERIES_PER_BATCH = 1024
+SURE = 3.0  # log-odds
 CROWD = 20  # times as many neighbours are sought where rules may forbid the nearest
 TUNINGS_KEPT = 64
 
@@ -106,7 +107,7 @@ class Finder:
     def _tune(self, given: frozenset[str]) -> tuple[list[Field], Model]:
         fields = [replace(field, is_shared=field.name in given) for field in self.fields]
         network = network_of(self.document)
-        model = rehearsed(network or trained()[0], self.indexed, self.cluster, fields)
+        model = rehearsed(network or trained(), self.indexed, self.cluster, fields)
         if network:  # what the result learned from labels still holds
             lean = np.array(self.document["lean"], np.float32)
             model = replace(model, tuning=model.tuning._replace(lean=lean))
@@ -130,8 +131,9 @@ class Finder:
         comparer = Comparer(stacked([rows_of(stored, met), texts]), fields, rarity)
         verdicts = model.verdicts(comparer, Pairs(len(met) + asking, places))
 
-        # Rows of one cluster are no rivals, so the best of them stands for it.
-        order = np.argsort(-verdicts[:, 0], kind="stable")
+        # Rows of one cluster are no rivals, so the best of them stands for it. Among sure ones,
+        # that is the one that the search found most alike.
+        order = np.argsort(-verdicts[:, 0].clip(None, SURE), kind="stable")
         best = order[np.unique(self._with_cluster(pairs)[order], return_index=True)[1]]
         # Each pair gets a node of its own for the stored row, so that queries never meet.
         files = np.repeat(np.array([0, 1], np.int16), [len(best), len(texts.files)])

@@ -17,8 +17,8 @@ from dhat_cli.index.texts import Field, Texts, rows_of, stacked
 from dhat_cli.index.tidy import BREAK, END
 from dhat_cli.lookup.saved import Indexed
 from dhat_cli.score.adapt import adapt
+from dhat_cli.score.committee import Committee
 from dhat_cli.score.model import Model
-from dhat_cli.score.network import Network
 from dhat_cli.score.sample import take_sample
 
 PROBES, PROBED_CELLS = 200, 5000  # rows that are in the result, and again as many that are not
@@ -27,7 +27,7 @@ SCANNED = 100_000  # nodes, for those that have a real duplicate
 
 
 def rehearsed(
-    network: Network, indexed: Indexed, cluster: np.ndarray, fields: list[Field]
+    network: Committee, indexed: Indexed, cluster: np.ndarray, fields: list[Field]
 ) -> Model:
     """The fields that are shared are those that the queries give."""
     catalogue, count = indexed.catalogue, min(PROBES, PROBED_CELLS // len(fields) + 10)

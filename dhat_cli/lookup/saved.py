@@ -24,7 +24,7 @@ from dhat_cli.io.stored import read_arrays, write_arrays
 from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
 from dhat_cli.schema.requests import UNCHOSEN
-from dhat_cli.score.network import trained
+from dhat_cli.score.committee import trained
 
 FEWEST_KEPT = 20_000  # rows; a smaller index is built in less time than the command takes to start
 
@@ -57,7 +57,7 @@ class Indexed(NamedTuple):
 def kept_index(folder: Folder, records: Callable[[], Records], cluster: np.ndarray) -> Indexed:
     """The index in the folder if it is of this result and this release, or else a new one."""
     path, files = folder.path / INDEX, folder.manifest["files"]
-    stamp = [files["records.parquet"], files["decision.bin"], trained()[0].checksum]
+    stamp = [files["records.parquet"], files["decision.bin"], trained().checksum]
     with suppress(OSError, ValueError, KeyError, InputError):
         if (arrays := read_arrays(path))["stamp"].tolist() == stamp:
             return _from_arrays(arrays)

@@ -73,8 +73,13 @@ def judge(model: Model, comparer: Comparer, nodes: Nodes, pairs: Pairs, known: K
         places = np.searchsorted(pair_numbers(*pairs), pair_numbers(*tests))
         pairs = Pairs(*(np.insert(old, places, new) for old, new in zip(pairs, tests, strict=True)))
         verdicts = np.insert(verdicts, places, model.verdicts(comparer, rows_of(tests)), axis=0)
+        # After the first round, only the pairs that touch a new one are weighed again.
+        is_touched = np.full(len(files), not done)
+        is_touched[tests.left] = is_touched[tests.right] = True
+        settled = np.insert(log_odds, places, np.nan)
+        settled[is_touched[pairs.left] | is_touched[pairs.right]] = np.nan
         graph = Graph.of(*pairs, files, nodes.copies)
-        log_odds = model.reconsider(graph, verdicts, known.pins(pairs, files))
+        log_odds = model.reconsider(graph, verdicts, known.pins(pairs, files), settled)
     return Scored(*pairs, log_odds)
 
 

@@ -16,8 +16,10 @@ from dhat_cli.compare.names import FIELD_FEATURES, RECORD_FEATURES
 from dhat_cli.compare.traits import FIELD_TRAITS, TABLE_TRAITS
 from dhat_cli.kernel import kernel
 from dhat_cli.parallel import batches, in_parallel
-from dhat_cli.score import rivals
+from dhat_cli.score import levels, rivals
 from dhat_cli.score.arithmetic import Array, probability
+from dhat_cli.score.committee import Committee
+from dhat_cli.score.levels import LEVELS, RATES
 from dhat_cli.score.network import Network, Tuning
 from dhat_cli.score.rivals import HABITS, SUREST, Graph
 from dhat_cli.score.sample import Sample
@@ -29,21 +31,24 @@ OWN_FILE_SAY = 0.1  # among several files, the say of a pair within one
 PAIRS_PER_BATCH = 8192
 COMPARED, FOUND = FIELD_FEATURES.index("compared"), FIELD_FEATURES.index("found_share_high")
 GROUPS = ("closest", "matches", "near misses")
-FIELD_INPUTS = FIELD_TRAITS + len(GROUPS) * (len(FIELD_FEATURES) + 2)
+FIELD_INPUTS = FIELD_TRAITS + len(GROUPS) * (len(FIELD_FEATURES) + 2) + LEVELS * RATES
 TABLE_INPUTS = TABLE_TRAITS + 2 + len(GROUPS) * (len(RECORD_FEATURES) + 1) + HABITS
 
 
 class Adapted(NamedTuple):
     tuning: Tuning
     habits: list[np.ndarray]  # one for each of the last rounds
-    # For training: the first tuning, the pairs that went on, and their log-odds in each pass.
+    live: np.ndarray  # the pairs that were not hopeless at first
+    verdicts: Array  # theirs, under the last tuning
+    # For training: the first tuning, and the log-odds of those pairs in each pass.
     first: Tuning
-    live: np.ndarray
     alone: list[Array]
     reconsidered: list[Array]
 
 
-def adapt(network: Network, sample: Sample, pins: np.ndarray, revived: np.ndarray) -> Adapted:
+def adapt(
+    network: Network | Committee, sample: Sample, pins: np.ndarray, revived: np.ndarray
+) -> Adapted:
     """`pins` holds the log-odds that labels give to pairs, or NaN. `revived` marks pairs that go
     on however they score at first."""
     graph, ops = sample.graph, network.arithmetic
@@ -52,19 +57,27 @@ def adapt(network: Network, sample: Sample, pins: np.ndarray, revived: np.ndarra
     weights[:, 0] = say * _closest(sample)
     first = _tune(network, sample, weights, None)
     # Most pairs end here, so this pass needs no gradients.
-    plain = Network({name: ops.plain(values) for name, values in network.weights.items()})
-    screen = Tuning(*map(ops.plain, first))
-    parts = in_parallel(
-        lambda part: plain.judge(plain.project(part), part, screen)[:, 0], _parts(sample.features)
-    )
+    plain, screen = network.plain(), Tuning(*map(ops.plain, first))
+    parts = in_parallel(lambda part: plain.assess(part, screen)[:, 0], in_parts(sample.features))
     log_odds = np.where(np.isnan(pins), np.concatenate(list(parts)), pins)
     live = np.flatnonzero((log_odds > HOPELESS) | revived)
-    projected = [(network.project(part), part) for part in _parts(selected(sample.features, live))]
-    tuning, alone, reconsidered, habits = first, [], [], []
+    projected = [
+        (network.project(part), part) for part in in_parts(selected(sample.features, live))
+    ]
+    tuning, alone, reconsidered, habits = first, [], [], list[np.ndarray]()
 
     def judge(tuning: Tuning) -> Array:
         judged = in_parallel(lambda part: network.judge(part[0], part[1], tuning), projected)
         return ops.join(list(judged), 0)
+
+    def reconsider(verdicts: Array, own: rivals.Standings, now: rivals.Standings) -> Array:
+        def some(batch: slice) -> Array:
+            ends = rivals.end_features(graph, own, now, live[batch])
+            habit_of = graph.habit_of(live[batch])
+            return network.reconsider(verdicts[batch], ends, habits[-1], habit_of)
+
+        parts = batches(len(live), PAIRS_PER_BATCH) or [slice(0)]
+        return ops.join(list(in_parallel(some, parts)), 0)
 
     def update(found: Array) -> rivals.Standings:
         log_odds[live] = np.where(np.isnan(pins[live]), ops.plain(found), pins[live])
@@ -76,18 +89,15 @@ def adapt(network: Network, sample: Sample, pins: np.ndarray, revived: np.ndarra
         now = own = update(alone[-1])
         for _ in range(1 if tunings_left else ROUNDS):
             habits.append(rivals.habits(graph, now, sample.core, sample.sizes))
-            ends = rivals.end_features(graph, own, now, live)
-            reconsidered.append(
-                network.reconsider(verdicts, ends, habits[-1], graph.habit_of(live))
-            )
+            reconsidered.append(reconsider(verdicts, own, now))
             now = update(reconsidered[-1])
         if tunings_left:
             weights[:, 1:] = say[:, None] * _matches_and_near_misses(graph, now)
             tuning = _tune(network, sample, weights, now)
-    return Adapted(tuning, habits[-ROUNDS:], first, live, alone, reconsidered)
+    return Adapted(tuning, habits[-ROUNDS:], live, verdicts, first, alone, reconsidered)
 
 
-def _parts(features: Features) -> list[Features]:
+def in_parts(features: Features) -> list[Features]:
     def part(batch: slice) -> Features:
         starts = features.starts[batch.start : batch.stop + 1]
         entries = slice(starts[0], starts[-1])
@@ -127,10 +137,10 @@ def _matches_and_near_misses(graph: Graph, now: rivals.Standings) -> np.ndarray:
 
 
 def _tune(
-    network: Network, sample: Sample, weights: np.ndarray, now: rivals.Standings | None
+    network: Network | Committee, sample: Sample, weights: np.ndarray, now: rivals.Standings | None
 ) -> Tuning:
     features, totals = sample.features, weights.sum(axis=0)
-    means = _field_means(features, weights, totals, len(sample.field_traits))
+    means, rates = _field_means(features, weights, totals, len(sample.field_traits))
     records = weights.T @ features.records.astype(np.float32) / 255 / (totals[:, None] + 1)
     habits = np.zeros(HABITS)
     if now is not None:
@@ -141,30 +151,32 @@ def _tune(
         habits = each[each[:, rivals.LEVELS.index(0)].argmax()]
     sureness = totals / (totals + 10)
     table = np.r_[sample.table_traits, now is not None, records.ravel(), sureness, habits]
-    fields = np.hstack([sample.field_traits, means.reshape(len(means), -1)])
-    return network.tune(fields, table)
+    found = [part.reshape(len(means), -1) for part in (means, rates / 2)]
+    fields = np.hstack([sample.field_traits, *found])
+    return network.tune(fields, rates, table)
 
 
 def _field_means(
     features: Features, weights: np.ndarray, totals: np.ndarray, fields: int
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Per field and group: its mean features where both cells are filled, how sure those means
-    are, and how much of a lone cell the other record holds."""
-    sums, lone = _field_sums(features, weights, fields)
+    are, and how much of a lone cell the other record holds. Then the rates of its levels."""
+    sums, lone, counts = _field_sums(features, levels.slots(features), weights, fields)
     compared = sums[:, :, COMPARED].copy()
     means = sums / (compared[..., None] + 1)
     means[:, :, COMPARED] = compared / (totals + 1)
     more = np.stack([compared / (compared + 10), lone / (totals + 1)], axis=2)
-    return np.concatenate([means, more], axis=2)
+    return np.concatenate([means, more], axis=2), levels.rates(counts.reshape(fields, LEVELS, -1))
 
 
 @kernel
 def _field_sums(
-    features: Features, weights: np.ndarray, fields: int
-) -> tuple[np.ndarray, np.ndarray]:
+    features: Features, slots: np.ndarray, weights: np.ndarray, fields: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     entries = features.entries
     sums = np.zeros((fields, weights.shape[1], entries.shape[1]), np.float32)
     lone = np.zeros((fields, weights.shape[1]), np.float32)
+    counts = np.zeros((fields * LEVELS, weights.shape[1]), np.float32)
     for pair in range(len(weights)):
         for group in range(weights.shape[1]):
             weight = weights[pair, group] / np.float32(255)
@@ -172,9 +184,10 @@ def _field_sums(
                 continue
             for entry in range(features.starts[pair], features.starts[pair + 1]):
                 field = features.fields[entry]
+                counts[slots[entry], group] += weights[pair, group]
                 if not entries[entry, COMPARED]:
                     lone[field, group] += weight * entries[entry, FOUND]
                     continue
                 for at in range(entries.shape[1]):
                     sums[field, group, at] += weight * entries[entry, at]
-    return sums, lone
+    return sums, lone, counts

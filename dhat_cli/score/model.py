@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from dhat_cli.compare.comparer import Comparer
 from dhat_cli.index.candidates import Nodes
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.score import rivals
-from dhat_cli.score.adapt import HOPELESS, PAIRS_PER_BATCH, Adapted, adapt
+from dhat_cli.score.adapt import HOPELESS, PAIRS_PER_BATCH, adapt
 from dhat_cli.score.arithmetic import probability
-from dhat_cli.score.network import Network, Tuning, trained
+from dhat_cli.score.committee import Committee, trained
+from dhat_cli.score.network import Tuning
 from dhat_cli.score.rivals import SUREST, Graph
-from dhat_cli.score.sample import Sample, take_sample
+from dhat_cli.score.sample import take_sample
 from dhat_cli.score.screen import STATES, fit_screen, gets_through
 from dhat_cli.stages import Pairs
 
@@ -28,7 +30,7 @@ LABEL_TRUST = 1.5  # about the log-odds by which labels are expected to move the
 
 @dataclass(frozen=True)
 class Model:
-    network: Network
+    network: Committee
     tuning: Tuning
     habits: np.ndarray  # per round of `reconsider`: see `rivals.habits`
     screen: np.ndarray  # see `fit_screen`
@@ -50,17 +52,23 @@ class Model:
 
         def judge(batch: slice) -> np.ndarray:
             features = comparer(Pairs(rows.left[batch], rows.right[batch]), hide)
-            return self.network.judge(self.network.project(features), features, self.tuning)
+            return self.network.assess(features, self.tuning)
 
         parts = batches(len(rows.left), comparer.batch_size) or [slice(0)]
         return np.concatenate(list(in_parallel(judge, parts, "Comparing")))
 
-    def reconsider(self, graph: Graph, verdicts: np.ndarray, pins: np.ndarray) -> np.ndarray:
-        """Each pair's log-odds in view of the others. Those with a pin that is not NaN keep it."""
+    def reconsider(
+        self, graph: Graph, verdicts: np.ndarray, pins: np.ndarray, settled: Any = np.nan
+    ) -> np.ndarray:
+        """Each pair's log-odds in view of the others.
+
+        A pair keeps its pin, or what an earlier call `settled` for it, unless that is NaN.
+        """
         log_odds = np.where(np.isnan(pins), verdicts[:, 0], pins)
-        live = np.flatnonzero((log_odds > HOPELESS) & np.isnan(pins))
+        live = np.flatnonzero((log_odds > HOPELESS) & np.isnan(pins) & np.isnan(settled))
         parts = [live[batch] for batch in batches(len(live), PAIRS_PER_BATCH)]
         own = rivals.standings(graph, log_odds)
+        np.copyto(log_odds, settled, where=~np.isnan(settled))
 
         def one_round(now: rivals.Standings, habits: np.ndarray) -> Callable[[np.ndarray], None]:
             def update(pairs: np.ndarray) -> None:
@@ -106,17 +114,21 @@ def fit(
     """Tune the network to sorted pairs of nodes. See `Sample` for `core` and `sizes`, and `adapt`
     for `pins`. `labelled` marks the pins that are answers about just that pair."""
     sample = take_sample(comparer, nodes, pairs, core, sizes)
-    network, adapted, log_odds = _most_typical(sample, pins)
-    rows, tuning = Pairs(nodes.rows[pairs.left], nodes.rows[pairs.right]), adapted.tuning
+    network, rows = trained(), Pairs(nodes.rows[pairs.left], nodes.rows[pairs.right])
+    adapted = adapt(network, sample, pins, np.zeros(len(pins), bool))
+    tuning, log_odds = adapted.tuning, np.full(len(pins), -SUREST, np.float32)
+    log_odds[adapted.live] = adapted.reconsidered[-1]
+    screen: np.ndarray = np.zeros((len(comparer.fields), STATES))
+    if core.sum() < sizes.sum():  # a table that fits the sample needs no short cuts
+        screen = fit_screen(comparer.texts, len(screen), rows, log_odds)
+        typical = _most_typical(network, adapted.verdicts)
+        network, tuning = network.alone(typical), network.tunings(tuning)[typical]
     if labelled.any():
         features = comparer(Pairs(rows.left[labelled], rows.right[labelled]))
         projected = network.project(features)
         own = network.judge(projected, features, tuning)[:, 0]
         reasons = network.reasons(projected, features, tuning)
         tuning = tuning._replace(lean=_lean(reasons, own, pins[labelled] > 0))
-    screen: np.ndarray = np.zeros((len(comparer.fields), STATES))
-    if core.sum() < sizes.sum():  # a table that fits the sample is quick enough without
-        screen = fit_screen(comparer.texts, len(screen), rows, log_odds)
     screen, *parts = (
         np.asarray(np.round(part, DECIMALS), np.float32) for part in (screen, *tuning)
     )
@@ -124,21 +136,11 @@ def fit(
     return replace(model, weights=_mean_evidence(model, comparer, rows, log_odds))
 
 
-def _most_typical(sample: Sample, pins: np.ndarray) -> tuple[Network, Adapted, np.ndarray]:
-    """The network that is nearest to the majority on this table, with its log-odds of the sample.
-
-    On an unfamiliar kind of table, one network now and then goes wholly wrong, but seldom two.
-    """
-    none = np.zeros(len(pins), bool)
-    found = list(in_parallel(lambda network: adapt(network, sample, pins, none), trained()))
-    log_odds = np.full((len(found), len(pins)), -SUREST, np.float32)
-    for own, adapted in zip(log_odds, found, strict=True):
-        own[adapted.live] = adapted.reconsidered[-1]
-    beliefs, middle = probability(log_odds), probability(np.median(log_odds, axis=0))
-    # Being on the other side of even odds counts for more than any distance.
-    distances = np.abs(beliefs - middle) + ((beliefs > 0.5) != (middle > 0.5))
-    best = int(distances.sum(axis=1).argmin())
-    return trained()[best], found[best], log_odds[best]
+def _most_typical(committee: Committee, judged: np.ndarray) -> int:
+    """The member that can best stand in for all of them on this table."""
+    together = probability(judged[:, 0])
+    each = (probability(verdicts[:, 0]) for verdicts in committee.verdicts(judged))
+    return int(np.argmin([((beliefs - together) ** 2).sum() for beliefs in each]))
 
 
 def _mean_evidence(

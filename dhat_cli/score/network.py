@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from dhat_cli.compare.features import Features
 from dhat_cli.score.arithmetic import Arithmetic, Array
+from dhat_cli.score.levels import LEVELS, RATES, slots
 
-WEIGHTS = Path(__file__).with_name("weights.npz")
 LOG_ODDS_UNIT = 5.0  # log-odds enter and leave the layers in this unit
 
 
@@ -23,6 +20,7 @@ class Tuning(NamedTuple):
 
     offsets: Array  # per field and hidden unit
     gains: Array
+    rates: Array  # per field and level of agreement: see `levels.rates`
     table: Array  # offsets of the layer that sees the whole pair
     lean: Array  # what labels add to the weights of the last layer; the last one is a constant
 
@@ -32,9 +30,9 @@ class Network:
     weights: Mapping[str, Array]
     arithmetic: Arithmetic = field(default_factory=Arithmetic)
 
-    @property
-    def checksum(self) -> int:
-        return zlib.crc32(b"".join(self.weights[name].tobytes() for name in sorted(self.weights)))
+    def plain(self) -> Network:
+        """The same weights, where no gradient follows."""
+        return Network({name: self.arithmetic.plain(own) for name, own in self.weights.items()})
 
     def _layer(self, name: str, values: Array) -> Array:
         return values @ self.weights[name] + self.weights[f"{name}.offset"]
@@ -42,7 +40,7 @@ class Network:
     def _hidden(self, name: str, values: Array) -> Array:
         return self.arithmetic.relu(self._layer(name, values))
 
-    def tune(self, fields: np.ndarray, table: np.ndarray) -> Tuning:
+    def tune(self, fields: np.ndarray, rates: np.ndarray, table: np.ndarray) -> Tuning:
         """From what is known of each field, and of the table."""
         ops, weights = self.arithmetic, self.weights
         each = self._hidden("field", ops.dropout(ops.array(fields)))
@@ -52,6 +50,7 @@ class Network:
         return Tuning(
             offsets=self._layer("field_offsets", each),
             gains=2 * ops.sigmoid(self._layer("field_gains", each)),
+            rates=ops.array(rates),
             table=self._layer("table_offsets", whole),
             lean=ops.array(np.zeros(len(weights["verdict"]) + 1)),
         )
@@ -63,7 +62,12 @@ class Network:
     def reasons(self, projected: Array, features: Features, tuning: Tuning) -> Array:
         """Per pair, the last hidden layer."""
         ops, weights = self.arithmetic, self.weights
-        hidden = ops.pool(projected, features, tuning.offsets, tuning.gains) @ weights["pooled"]
+        field_of = np.repeat(np.arange(len(tuning.gains)), LEVELS)
+        offsets = tuning.rates.reshape(-1, RATES) @ weights["rates"]
+        offsets += ops.take(tuning.offsets, field_of)
+        features = features._replace(fields=slots(features))
+        hidden = ops.pool(projected, features, offsets, ops.take(tuning.gains, field_of))
+        hidden = hidden @ weights["pooled"]
         hidden += ops.array(features.records) @ (weights["record"] / 255)
         hidden += tuning.table
         return self._hidden("pair", ops.relu(hidden))
@@ -74,6 +78,10 @@ class Network:
         verdicts = self._layer("verdict", reasons)
         log_odds = verdicts[:, 0] * LOG_ODDS_UNIT + reasons @ tuning.lean[:-1] + tuning.lean[-1]
         return self.arithmetic.join([log_odds[:, None], verdicts[:, 1:]])
+
+    def assess(self, features: Features, tuning: Tuning) -> Array:
+        """`judge`, for pairs that meet only one tuning."""
+        return self.judge(self.project(features), features, tuning)
 
     def reconsider(
         self, verdicts: Array, ends: np.ndarray, habits: np.ndarray, habit_of: np.ndarray
@@ -97,15 +105,3 @@ class Network:
             both = both + ops.relu(hidden)
         change = self._layer("change", self._hidden("both_ends", both))
         return verdicts[:, 0] + change[:, 0] * LOG_ODDS_UNIT
-
-
-def trained() -> list[Network]:
-    """A few networks, each from a seed of its own."""
-    return _load(WEIGHTS)
-
-
-@cache
-def _load(path: Path) -> list[Network]:
-    with np.load(path) as arrays:
-        names, members = list(arrays), zip(*arrays.values(), strict=True)
-        return [Network(dict(zip(names, member, strict=True))) for member in members]

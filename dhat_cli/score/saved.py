@@ -12,8 +12,10 @@ from dhat_cli.index.texts import Field
 from dhat_cli.io.documents import MODEL_VERSION, same_files
 from dhat_cli.io.read import name_key
 from dhat_cli.score.adapt import ROUNDS
+from dhat_cli.score.committee import Committee, trained
+from dhat_cli.score.levels import LEVELS, RATES
 from dhat_cli.score.model import DECIMALS, Model
-from dhat_cli.score.network import Network, Tuning, trained
+from dhat_cli.score.network import Tuning
 from dhat_cli.score.rivals import HABITS
 from dhat_cli.score.screen import STATES
 
@@ -34,11 +36,11 @@ def as_document(saved: Saved, fields: list[Field], files: Files) -> dict[str, An
     document |= {"exclusive": saved.exclusive, "weights": {}}
     if saved.model is None:
         return document
-    offsets, gains, table, lean = saved.model.tuning
+    offsets, gains, rates, table, lean = saved.model.tuning
     tuned = {
         field.name: {"columns": _headers(field)}
         | {"offsets": listed(offsets[at]), "gains": listed(gains[at])}
-        | {"screen": listed(saved.model.screen[at])}
+        | {"rates": listed(rates[at]), "screen": listed(saved.model.screen[at])}
         for at, field in enumerate(fields)
     }
     return document | {
@@ -51,9 +53,10 @@ def as_document(saved: Saved, fields: list[Field], files: Files) -> dict[str, An
     }
 
 
-def network_of(document: dict[str, Any]) -> Network | None:
+def network_of(document: dict[str, Any]) -> Committee | None:
     """None for a model of another release."""
-    return next((own for own in trained() if own.checksum == document.get("network")), None)
+    choices = trained(), *map(trained().alone, range(len(trained().members)))
+    return next((own for own in choices if own.checksum == document.get("network")), None)
 
 
 def from_document(document: dict[str, Any], fields: list[Field], files: Files, where: str) -> Saved:
@@ -95,7 +98,7 @@ def _headers(field: Field) -> list[str]:
 
 
 def _model(
-    network: Network, document: dict[str, Any], fields: list[Field], order: list[int], where: str
+    network: Committee, document: dict[str, Any], fields: list[Field], order: list[int], where: str
 ) -> Model:
     """A field is known by its headers, since its name depends on the order of the files."""
     left, names = dict(document["fields"]), []
@@ -113,12 +116,13 @@ def _model(
     def array(values: object, *shape: int) -> np.ndarray:
         return np.asarray_chkfinite(values, np.float32).reshape(shape)
 
-    per_field = len(fields), network.weights["entry"].shape[1]
+    per_field = len(fields), network.width("entry")
     tuning = Tuning(
         array([entry["offsets"] for entry in entries], *per_field),
         array([entry["gains"] for entry in entries], *per_field),
-        array(document["table"], len(network.weights["pair"])),
-        array(document["lean"], len(network.weights["verdict"]) + 1),
+        array([entry["rates"] for entry in entries], len(fields), LEVELS, RATES),
+        array(document["table"], network.width("pooled")),
+        array(document["lean"], network.width("pair") + 1),
     )
     habits = array(document["habits"], ROUNDS, len(order), 2, HABITS)[:, order]
     weights = {

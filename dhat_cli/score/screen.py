@@ -11,7 +11,7 @@ import numpy as np
 from dhat_cli.index.texts import Texts
 from dhat_cli.index.tidy import END
 from dhat_cli.kernel import kernel
-from dhat_cli.score.rivals import SUREST
+from dhat_cli.score.arithmetic import probability
 from dhat_cli.stages import Pairs
 
 MISSING, EQUAL, ALIKE, DIFFERENT, STATES = range(5)
@@ -20,6 +20,7 @@ POSSIBLE = -2.0  # log-odds of the pairs that must get through
 LOST = 0.004  # the share of those that may not; few of them are matches
 FEWEST_POSSIBLE = 2000  # in the sample, to know where that share lies
 MOST_FIELDS = 50
+NEWTON_STEPS = 8
 
 
 def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> np.ndarray:
@@ -27,14 +28,24 @@ def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> 
     possible = log_odds > POSSIBLE
     if np.count_nonzero(possible) < FEWEST_POSSIBLE or fields > MOST_FIELDS:
         return np.zeros((fields, STATES), np.float32)
-    marks = np.eye(STATES, dtype=np.float32)[_states(texts, fields, *rows)].reshape(
-        len(possible), -1
-    )
-    products = (marks.T @ marks).astype(float) + np.eye(marks.shape[1])
-    weights = np.linalg.solve(products, marks.T @ np.clip(log_odds, -SUREST, SUREST))
+    states = _states(texts, fields, *rows)
+    # Few patterns of states occur, so each is weighed once, by its number of pairs.
+    _, first, pattern = np.unique(states.view(f"V{fields}").ravel(), True, True)
+    marks = np.eye(STATES)[states[first]].reshape(len(first), -1)
+    weights = _logistic(marks, np.bincount(pattern, possible), np.bincount(pattern))
     # The margin keeps the pairs that tie with the lowest, which rounding would otherwise split.
-    lowest = np.quantile(marks[possible] @ weights, LOST) - 0.01
+    lowest = np.quantile((marks @ weights)[pattern[possible]], LOST) - 0.01
     return (weights - lowest / fields).reshape(fields, STATES)
+
+
+def _logistic(inputs: np.ndarray, successes: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """Regression by Newton's method, held near zero."""
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(NEWTON_STEPS):
+        chances = probability(inputs @ weights)
+        curvature = inputs.T * (trials * chances * (1 - chances)) @ inputs + np.eye(len(weights))
+        weights += np.linalg.solve(curvature, (successes - trials * chances) @ inputs - weights)
+    return weights
 
 
 def gets_through(screen: np.ndarray, texts: Texts, rows: Pairs) -> np.ndarray:

@@ -53,6 +53,13 @@ RELATIVES = {
     "son": {"born": "1989-11-02", "email": "bobby89@example.org"},
     "wife": person("Susan", "Halloran", born="1963-09-28", email="susan.h@example.org"),
 }
+STILL_MERGED = [  # by relative, columns, rows and files
+    ("twin", 4, 300, 2),
+    ("son", 4, 12, 2),
+    ("son", 4, 300, 1),
+    ("son", 4, 300, 2),
+    ("son", 8, 12, 2),
+]
 
 
 @layouts
@@ -61,7 +68,7 @@ RELATIVES = {
 def test_a_relative_at_the_same_address_stays_apart(
     relative, columns, size, files, headers, request
 ):
-    if relative != "wife" and (columns == SOME or (relative, size, files) == ("son", 300, 2)):
+    if (relative, len(columns), size, files) in STILL_MERGED:
         request.applymarker(known_miss("a relative who differs in little passes for a mistake"))
     found, true = beside_robert(RELATIVES[relative], size, files, columns=columns, headers=headers)
     assert found == true - {(0, size)}

@@ -127,7 +127,7 @@ def table(name):
 @pytest.mark.parametrize("headers", [True, False])
 @pytest.mark.parametrize("name", TABLES)
 def test_in_one_file(name, headers, request):
-    if name in ("wines", "donors") and not headers:
+    if name == "wines" and not headers:
         request.applymarker(known_miss("twelve rows without headers leave one pair in doubt"))
     rows, again = table(name)
     assert run(rows, headers=headers).groups == {(at - 1, at) for at in again}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dhat_cli.paper import mutmax as paper
+from dhat_cli.resolve.linkage import components
 from dhat_cli.resolve.links import with_labels
 from dhat_cli.stages import Labels, Pairs, Scored
 
@@ -34,4 +35,4 @@ def test_a_chain_between_records_labelled_apart_breaks_at_its_weakest_link():
     links = Scored(np.array([0, 1, 4]), np.array([1, 2, 5]), np.array([0.9, 0.4, 0.2]))
     labels = Labels(np.array([0, 3]), np.array([3, 2]), np.array([False, True]))
     kept = with_labels(links, labels, 6)
-    assert paper.components(6, kept.left, kept.right).tolist() == [0, 0, 2, 2, 4, 4]
+    assert components(6, kept.left, kept.right).tolist() == [0, 0, 2, 2, 4, 4]

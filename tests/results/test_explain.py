@@ -25,7 +25,10 @@ def test_the_evidence_predicts_what_a_changed_cell_does(dhat, samples, write, re
     """The model is held fixed, so only the counts of a few values move with the cells."""
     rows = read(samples / "contacts/records.csv")
     dhat("run", samples / "contacts/records.csv", "-o", "out")
-    pair = min(read("out/pairs.csv"), key=lambda pair: abs(float(pair["score"]) - 0.99))
+    # If the names had changed places, another surname would spoil only half of their agreement.
+    surname = {row["id"]: row["last_name"] for row in rows}
+    pairs = [p for p in read("out/pairs.csv") if surname[p["left_id"]] == surname[p["right_id"]]]
+    pair = min(pairs, key=lambda pair: abs(float(pair["score"]) - 0.99))
     ids, kept = (pair["left_id"], pair["right_id"]), ("--schema", "out/schema.json")
     before = lines_of(dhat("explain", "out", *ids).stdout)
     assert 1 / (1 + math.exp(-before["total"])) == approx(float(pair["score"]), abs=0.001)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dhat_cli.compare.features import Features
-from dhat_cli.score.network import WEIGHTS, trained
+from dhat_cli.score.committee import WEIGHTS, trained
 from training import cuts
 from training.examples import as_example
 from training.simulate.tables import DOMAINS, simulate
@@ -33,7 +33,8 @@ def test_a_cut_keeps_each_row_with_its_thing(samples):
 
 def test_the_weights_are_small_plain_arrays():
     assert WEIGHTS.stat().st_size < 2_000_000
-    assert {values.dtype for values in trained()[0].weights.values()} == {np.dtype(np.float32)}
+    arrays = [values for member in trained().members for values in member.weights.values()]
+    assert {values.dtype for values in arrays} == {np.dtype(np.float32)}
 
 
 @pytest.mark.neural

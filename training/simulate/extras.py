@@ -16,7 +16,8 @@ ATTRIBUTES = (
 SPECIFICATIONS = "measure|measure|measure|measure|category|category|flag|tags|count|score"
 WORDS = "word|word|word|word|word|category|code|flag|option"
 STATISTICS = "score|score|score|score|score|count|count|season|category"
-IRRELEVANT = "person|date|code|prose|moment|amount|category|category"
+IRRELEVANT = "person|date|date|code|code|prose|moment|amount|category"
+CODES = "??######|%#######|?-####|#?#?#?#?|%####|??????#?|??????|???-###-??|?#?#?#?#?#?#"
 HEADERS = {
     "date": "date|created|updated|visit_date|order date|start|added|Datum|debut",
     "moment": "time|timestamp|pickup|created_at|logged",
@@ -50,11 +51,11 @@ def extra_columns(world: World, count: int, sorts: str) -> dict[str, Callable[[]
 
 def _maker(world: World, sort: str) -> Callable[[], str]:
     years, scale, digits = (
-        world.spread(0.1, 30),
+        world.spread(0.1, 60),
         world.spread(1, 3000),
         world.choice([1, 2, 3, 6, 9]),
     )
-    shape, level = world.pick("??######|%#######|?-####|#?#?#?#?|%####"), [scale]
+    shape, level = world.pick(CODES), [scale]
     size, centre = int(world.spread(2, 40)), world.choice([0, scale / 20])
     if sort in ("category", "place", "person"):
         make = {"category": world.word, "place": world.city, "person": world.person}[sort]

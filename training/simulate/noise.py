@@ -276,7 +276,7 @@ CHANGES: dict[str, list[Change]] = {
     "price": [reprice, reprice, reprice],
     "count": [recount, off_by_one],
     "year": [off_by_one],
-    "link": [],
+    **{key: [] for key in ("link", "formula", "notation")},
     "term": [typo, typo, by_ear, rotate, join_words, clip_word, boilerplate, plain_letters],
     "measure": [
         bare,

@@ -65,7 +65,7 @@ def homes(world: World) -> Iterator[Row]:
 
 
 def people(world: World) -> Iterator[Row]:
-    places, together = homes(world), world.choice([0, 0.01, 0.03, 0.1, 0.3, 0.5, 0.6])
+    places, together = homes(world), world.choice([0.005, 0.015, 0.04, 0.1, 0.3, 0.5, 0.6])
     twins, juniors = world.spread(0.005, 0.3), world.spread(0.005, 0.2)
     if together < 0.2:  # the few relatives are then the ones that are hard to tell apart
         twins, juniors = world.uniform(0.1, 0.6), world.uniform(0.2, 0.9)

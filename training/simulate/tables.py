@@ -21,13 +21,14 @@ DOMAINS = (
     (people.ADDRESSES, 4),
     (people.AFFILIATIONS, 3),
     (things.PRODUCTS, 16),
-    (things.OFFERS, 4),
-    (things.TERMS, 9),
+    (things.OFFERS, 6),
+    (things.TERMS, 11),
     (things.PAPERS, 7),
     (things.WORKS, 9),
     (things.PLACES, 8),
     (things.ENTRIES, 11),
-    (things.MEASUREMENTS, 10),
+    (things.MEASUREMENTS, 8),
+    (things.MEETINGS, 3.5),
     (things.ANSWERS, 3.5),
 )
 HEADERS = extras.HEADERS | {
@@ -60,6 +61,8 @@ HEADERS = extras.HEADERS | {
     "place": "name|name|place|town|site",
     "term": "name|name|item|species|description|term",
     "label": "title|name|label",
+    "formula": "formula|composition|class_code|series|key",
+    "notation": "notation|structure|slug|path|symbol",
     "party": "home_team|away_team|from|to|origin|destination|seller|buyer|team",
     "link": "url|link",
     "description": "description|details|abstract",
@@ -75,6 +78,8 @@ UNTELLING = (
     "division",
     "legal",
     "link",
+    "formula",
+    "notation",
 )
 EVENTS = {people.people: 0.2, people.organisations: 0.13, things.terms: 0.35, things.products: 0.1}
 EVENTS |= {things.places: 0.12, things.works: 0.05}  # the chance that each row is one of a series
@@ -97,6 +102,7 @@ def simulate(seed: int, size: int, domain: Domain | None = None) -> Task:
     copied = world.choice([0, 0, world.spread(0.01, 0.3)])
     world.variety = 6 if has_events else 1
     is_dense = has_events or (domain is people.AFFILIATIONS and world.chance(0.7))
+    is_dense |= domain is people.PEOPLE and size > 2500 and world.chance(0.25)
     counts = row_counts(world, size, is_dense)
     if domain is things.OFFERS and world.chance(0.75):
         listed, offers = world.uniform(0.2, 1), world.spread(2, 30)
@@ -120,7 +126,9 @@ def simulate(seed: int, size: int, domain: Domain | None = None) -> Task:
     # A player stays with one team for some seasons.
     lasting = {key: has_events * world.choice([0, 0, 0, 0.3, 0.7]) for key in varying}
     disorder = (not domain.names_nothing and world.chance(0.07)) * world.uniform(0.05, 0.5)
-    files, latest, numbers = [], {}, {}
+    # A row that is copied from the last one gathers its errors and its blanks.
+    handed_on = (not has_events and world.chance(0.2)) * world.uniform(0.2, 0.7)
+    files, latest, numbers, written = [], {}, {}, {}
     for at in range(len(counts[0])):
         sources = world.choice([1, 1, 1, 2, 4])
         writers = [Writer(world, changes, level, domain.has_events) for _ in range(sources)]
@@ -129,12 +137,14 @@ def simulate(seed: int, size: int, domain: Domain | None = None) -> Task:
         rows, entities = [], []
         for entity, (thing, count) in enumerate(zip(chosen, counts, strict=False)):
             for _ in range(count[at]):
-                last = latest.get(entity)
+                last, is_handed_on = latest.get(entity), world.chance(handed_on)
                 for _ in range(1 if last is None else attempts):
                     care = first_care if last is None and not at else 1
-                    row = world.choice(writers).write(thing, lambda: world.choice(spare), care)
+                    original = written[entity] if entity in written and is_handed_on else thing
+                    row = world.choice(writers).write(original, lambda: world.choice(spare), care)
                     if row != thing:
                         break
+                written[entity] = row
                 is_copy = is_series and last and world.chance(copied)
                 if last is None or (is_series and not is_copy):
                     numbers[entity] = len(entities) + sum(len(file.cells) for file in files)
@@ -164,7 +174,7 @@ def _varying(
         varying = extras.extra_columns(
             world, int(world.spread(2 if domain.has_events else 3, 30)), sorts
         )
-    elif not domain.names_nothing and world.chance(0.14):
+    elif not domain.names_nothing and world.chance(0.45 if domain is things.OFFERS else 0.18):
         varying = extras.extra_columns(world, 1, extras.IRRELEVANT)
     return varying | {
         key: lambda key=key: world.choice(spare)[key] * world.chance(0.7)

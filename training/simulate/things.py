@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
 from training.simulate.domain import Domain, Row
 from training.simulate.extras import READINGS, WORDS, extra_columns
@@ -24,9 +23,11 @@ SIZES = (
 )
 COLOURS = "Black|White|Red|Blue|Green|Silver|Grey|Pink|Gold|Brown"
 EDITIONS = "Pro|Plus|Max|Mini|Lite|Deluxe|Premium|Upgrade|OC|XT|with Case|without Case|Men|Women"
+RELEASES = "USA|Europe|Japan|France|Beta|Rev 1|Abridged|Large Print|2nd edition|Director's Cut"
 VERSIONS = "Live|Remix|Acoustic|Instrumental|Demo|Extended Mix|Part 2|Reprise"
 STATES = "raw|cooked|dried|canned|with salt|without salt|w/ skin|wo/ skin|light|acid|sodium|II"
 ANSWER_SORTS = "choice choice choice category count|option option option|option option choice flag"
+OUTCOMES = "choice|choice|count|category|category|flag"
 GENERIC_TITLES = "Editorial|Introduction|Letter to the editor|Preface|Book reviews|Reply|News"
 SERIES = (
     "{place} {word} election, {year}|{year} {place} {word} season|{year} {coined} Cup|"
@@ -135,7 +136,7 @@ def works(world: World) -> Iterator[Row]:
     genres = Pool(world, [world.word().title() for _ in range(world.randint(3, 20))])
     series, kinds = (
         world.choice([0, 0.2, 0.5, 0.7]),
-        world.some("sequel|sequel|version|other|other|remake"),
+        world.some("sequel|sequel|version|release|other|other|remake"),
     )
     while True:
         title, year = world.phrase(1, world.choice([2, 4])).title(), world.randint(1950, 2015)
@@ -160,6 +161,7 @@ def works(world: World) -> Iterator[Row]:
                         "title": f"{title} ({world.pick(VERSIONS)})",
                         "album": world.phrase(1, 2),
                     },
+                    "release": {"title": f"{title} ({world.pick(RELEASES)})"},
                     "other": {"title": world.phrase(1, 4).title()},
                     "remake": {
                         "maker": makers(),
@@ -233,6 +235,8 @@ def terms(world: World) -> Iterator[Row]:
     states = Pool(world, [*STATES.split("|"), *(world.word() for _ in range(world.randint(0, 60)))])
     orders = Pool(world, [world.phrase(1, 4).capitalize() for _ in range(world.randint(3, 40))])
     largest, comma = world.spread(2, 40), world.pick(", |,| ")
+    formulas = world.pick("?%?%#|?%?%#?|??-%|%#.##|?%#")
+    signs = [world.shape("?") for _ in range(world.randint(1, 8))] * 3 + [*"()-=/1"]
     while True:
         stem, ending = world.word().title(), syllables() + syllables()
         row = {
@@ -241,6 +245,8 @@ def terms(world: World) -> Iterator[Row]:
             "family": ending,
         }
         names: list[str] = []
+        formula = world.shape(formulas)
+        notations = ["".join(world.choices(signs, k=world.randint(2, 12)))]
         for _ in range(int(world.spread(1, largest))):
             earlier = world.choice(names or [stem])
             name = {
@@ -256,7 +262,13 @@ def terms(world: World) -> Iterator[Row]:
             if names and world.chance(0.15):
                 name = world.pick("{0} {1}|{0}/{2}|#-{0}|#,#-{0}").format(earlier, states(), name)
             names.append(re.sub("[#?]", lambda mark: world.shape(mark[0]), name))
-            yield row | {"term": names[-1], "identifier": world.shape("#####")}
+            # The codes of a family are built from the same parts, so they are nearly equal.
+            formula = formula if world.chance(0.7) else formula[:-1] + world.shape("#")
+            notation = world.choice(notations)
+            at = world.randint(0, len(notation))
+            notations.append(notation[:at] + world.choice(signs) + notation[at:])
+            codes = {"formula": formula, "notation": notations[-1]}
+            yield row | codes | {"term": names[-1], "identifier": world.shape("#####")}
 
 
 def measurements(world: World) -> Iterator[Row]:
@@ -266,13 +278,11 @@ def measurements(world: World) -> Iterator[Row]:
     columns = extra_columns(
         world, int(width), READINGS if world.chance(0.8 if width < 15 else 0.4) else WORDS
     )
-    if world.size > 30 and width < 15 and world.chance(0.5):
-        yield from meetings(world, dict(islice(columns.items(), world.randint(1, 5))))
     while True:
         yield {key: make() for key, make in columns.items()}
 
 
-def meetings(world: World, columns: dict[str, Callable[[], str]]) -> Iterator[Row]:
+def meetings(world: World) -> Iterator[Row]:
     """Fixtures, flights and transfers. The same two parties meet again, and that is another row."""
     name = world.choice(
         [world.coined, world.city, lambda: f"{world.coined()} {world.word().title()}"]
@@ -281,6 +291,10 @@ def meetings(world: World, columns: dict[str, Callable[[], str]]) -> Iterator[Ro
     if world.chance(0.4):
         homes = {party: (city, party) for party, (city, _) in homes.items()}
     parties, shown = Pool(world, list(homes)), world.randint(0, 2)
+    columns = extra_columns(world, world.randint(1, 6), world.choice([READINGS, OUTCOMES]))
+    # A party has a few usual opponents, as neighbours or as trading partners do.
+    usual, loyalty = {party: [parties(), parties()] for party in homes}, world.uniform(0, 0.9)
+    years = world.spread(2, 120)
     while True:
         host = parties()
         where = dict(
@@ -290,7 +304,8 @@ def meetings(world: World, columns: dict[str, Callable[[], str]]) -> Iterator[Ro
                 strict=False,
             )
         )
-        row = {"date 0": world.day(1990, 30), "party 1": host, "party 2": parties()}
+        guest = world.choice(usual[host]) if world.chance(loyalty) else parties()
+        row = {"date 0": world.day(2020 - int(years), years), "party 1": host, "party 2": guest}
         yield row | where | {key: make() for key, make in columns.items()}
 
 
@@ -348,7 +363,11 @@ ENTRIES = Domain(
     {"label": (1, ["{entry} ({qualifier})", "{entry} ({qualifier})", "{entry}, {qualifier}"])},
 )
 TERMS = Domain(
-    terms, {"term": 1, "group": 0.7, "order": 0.6, "identifier": 0.15}, {}, attributes=0.6
+    terms,
+    {"term": 1, "group": 0.7, "order": 0.6, "identifier": 0.15, "formula": 0.3, "notation": 0.3},
+    {},
+    attributes=0.6,
 )
 MEASUREMENTS = Domain(measurements, {}, {}, names_nothing=True)
+MEETINGS = Domain(meetings, {}, {}, names_nothing=True)
 ANSWERS = Domain(answers, {}, {}, names_nothing=True)

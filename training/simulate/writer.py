@@ -12,7 +12,7 @@ from training.simulate.world import World
 # Parts that change in a lifetime, or are simply wrong. Those of a move change together.
 MOVE = ("house", "street", "flat", "city", "zip", "region", "lat", "lon")
 CHANGEABLE = {"phone": 1, "email": 1, "employer": 1, "job": 1, "category": 1, "manager": 1}
-CHANGEABLE |= {"born": 0.08, "surname": 0.15, "zip": 0.3, "city": 0.3, "sex": 0.1, "house": 0.05}
+CHANGEABLE |= {"born": 0.04, "surname": 0.15, "zip": 0.3, "city": 0.3, "sex": 0.1, "house": 0.05}
 CHANGEABLE |= {"identifier": 0.15, "publisher": 0.5, "album": 0.3, "issue": 0.5}
 CHANGEABLE |= dict.fromkeys(("choice", "flag", "person", "amount", "count", "date", "place"), 1)
 CARELESS = 0.2  # from this level of errors on, even a given name may be wholly wrong
@@ -61,7 +61,7 @@ class Writer:
             self.styles[key] = [c for c in options if c in STYLES and world.chance(0.1)]
             self.styles[key] += [noise.listing] * (key == "link")
             unreliable = self.rich and world.chance(0.5)
-            rate = CHANGEABLE.get(key.split()[0], 0.15 * (key == "given" and level > CARELESS))
+            rate = CHANGEABLE.get(key.split()[0], 0.07 * (key == "given" and level > CARELESS))
             self.replaced[key] = unreliable * rate * world.expovariate(1 / life)
             if self.rich and key == "born" and world.chance(0.08):
                 self.replaced[key] = world.uniform(0.1, 0.5)
