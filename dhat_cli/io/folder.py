@@ -66,8 +66,8 @@ class Folder:
             command = f"dhat profile FILE... -o {self.path}"
         if not self.has(name) and self.manifest.get("engine") == "spark":
             raise InputError(
-                f"{self.path} was made on Spark, and only `dhat evaluate` reads such a folder; "
-                "for this, run without --spark"
+                f"{self.path} was made on Spark and holds only the tables, which `dhat evaluate` "
+                "reads; for this, run again with a plain path for -o, on at most 2 GiB of cells"
             )
         if not self.has(name):
             raise InputError(f"{path} has not been made yet; run `{command}` first")

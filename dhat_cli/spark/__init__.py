@@ -41,7 +41,7 @@ def link(frames: Mapping[str, DataFrame], *, options: Options | None = None) -> 
             "give Spark data frames with columns, not of Spark Connect: "
             'dedupe(frame) or link({"shop": left, "supplier": right})'
         )
-    job.check(options := options or Options())
+    job.check(options := options or Options(), is_local=False)
     with session.plain_errors():
         found = job.resolve({name: read.read_frame(f) for name, f in frames.items()}, options)
         clusters, pairs = (_as_frame(given[0], found.tables, name) for name in job.TABLES)

@@ -11,7 +11,6 @@ import pyarrow as pa
 from dhat_cli.errors import InputError
 from dhat_cli.index.candidates import Nodes, distinct_pairs, pair_numbers
 from dhat_cli.index.texts import fields_of
-from dhat_cli.io.labels import no_labels
 from dhat_cli.io.records import Records
 from dhat_cli.io.schema import Schema
 from dhat_cli.matcher import files_of, given_model
@@ -19,13 +18,12 @@ from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
 from dhat_cli.resolve.decide import bar_of, decide
 from dhat_cli.resolve.judge import Known, judge
-from dhat_cli.results.summary import deciding_line
 from dhat_cli.score import sample
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.score.model import Model, fit
 from dhat_cli.score.saved import Saved, as_document
 from dhat_cli.spark.components import connect, to_both_ends
-from dhat_cli.spark.nodes import Counted, count_tokens, make_nodes, texts_of
+from dhat_cli.spark.nodes import Counted, about_nodes, among, count_tokens, make_nodes, texts_of
 from dhat_cli.spark.results import decided
 from dhat_cli.spark.rows import Layout
 from dhat_cli.spark.search import search
@@ -39,7 +37,7 @@ from dhat_cli.spark.shards import (
     distinct,
     once_each,
 )
-from dhat_cli.stages import Pairs
+from dhat_cli.stages import Labels, Pairs
 
 LARGEST_GROUP = 500_000  # nodes that one task decides together
 RIVALS = -5.0  # a pair below this hardly ever becomes a match, or weighs on its rivals
@@ -47,21 +45,27 @@ MOST_COPIES = 100  # of a node, that the model can tell from more
 
 
 def match(
-    rows: Shards, layout: Layout, schema: Schema, options: Options, notes: list[str]
-) -> tuple[Shards, dict[str, Any]]:
-    """The decisions (see `results.decided`), and the content of model.json."""
+    rows: Shards, layout: Layout, schema: Schema, options: Options, notes: list[str], known: Known
+) -> tuple[Shards, dict[str, Any], dict[str, np.ndarray]]:
+    """The decisions (see `results.decided`), the content of model.json, and what `explain` needs.
+
+    `known` is about rows.
+    """
     fields, files = fields_of(schema), files_of(Records(layout.sources))
     if not fields:
         raise InputError("no column is in use, so there is nothing to compare; check the schema")
-    given = given_model(fields, files, options, notes)
-    nodes, ranges = make_nodes(rows, layout, schema)
-    counted = count_tokens(nodes, ranges, schema)
+    given, broadcast = given_model(fields, files, options, notes), rows.rdd.context.broadcast
+    known = known._replace(exclusive=np.array(given.exclusive or [False] * len(files)))
+    nodes, ranges = make_nodes(rows, layout, schema, broadcast(known))
+    counted, told = count_tokens(nodes, ranges, schema), broadcast(about_nodes(known, nodes))
 
     def pair_up(shard: int, got: Tables) -> Mail:
-        left, right = distinct_pairs(pair_numbers(*arrays(got["found"])))
+        own, leaders = ranges.of(shard), np.array(got["texts"]["leader"])
+        followers = pair_numbers(own, leaders)[own != leaders]
+        left, right = distinct_pairs(np.append(pair_numbers(*arrays(got["found"])), followers))
         yield "pairs", as_table(left, right), ranges.owner(left)
         wanted, to = once_each(right, ranges.owner(left))
-        yield "lent", got["texts"].take(np.searchsorted(ranges.of(shard), wanted)), to
+        yield "lent", got["texts"].take(np.searchsorted(own, wanted)), to
 
     def score(shard: int, got: Tables) -> Mail:
         lent = got["lent"].filter(ranges.owner(np.array(got["lent"][0])) != shard)
@@ -72,30 +76,37 @@ def match(
         kept = fitted.screened(comparer, ends)
         log_odds = fitted.verdicts(comparer, Pairs(ends.left[kept], ends.right[kept]))[:, 0]
         yield from to_both_ends("scored", ranges, left[kept], right[kept], log_odds)
+        # Rows that are labelled the same must reach one task, however unlike they are.
+        left, right, is_same = told.value.labels
+        here = is_same & (ranges.owner(left) == shard)
+        sure = np.full(np.count_nonzero(here), np.inf, np.float32)
+        yield from to_both_ends("scored", ranges, left[here], right[here], sure)
 
-    pairs = (search(nodes, ranges, counted) + nodes).send(pair_up)
+    # A key must be counted as often as the search will meet it.
+    keyed = count_tokens(nodes, ranges, schema, parted=True) if known.points.size else counted
+    pairs = (search(nodes, ranges, keyed, told) + nodes).send(pair_up)
     count = sum(pairs.collect(lambda _, got: len(got["pairs"])))
     notes.append(f"{count:,} candidate pairs of distinct records")
-    fitted = given.model or _fit(pairs, count, nodes, ranges, counted)
-    notes += deciding_line(fitted.weights)
-    scored = (pairs + nodes).send(score)
+    fitted = given.model or _fit(pairs, count, nodes, counted, told.value)
+    given, scored = given._replace(model=fitted), (pairs + nodes).send(score)
     groups = _group(scored, nodes, ranges, bar_of(given.threshold), notes)
     decisions = groups.send(
-        lambda _, got: _decide(got, layout.ranges, counted, given._replace(model=fitted))
+        lambda shard, got: _decide(shard, got, layout.ranges, counted, given, told.value)
     )
-    return decisions, as_document(given._replace(model=fitted), fields, files)
+    return decisions, as_document(given, fields, files), counted.rarity.value.as_arrays()
 
 
-def _with_copies(left: np.ndarray, right: np.ndarray, nodes: Nodes) -> Pairs:
-    """A node with several rows is paired with itself."""
+def _completed(left: np.ndarray, right: np.ndarray, nodes: Nodes, labels: Labels) -> Pairs:
+    """With the labelled pairs, and with each node that has several rows paired with itself."""
     repeated = np.flatnonzero(nodes.copies > 1)
-    return distinct_pairs(pair_numbers(np.append(left, repeated), np.append(right, repeated)))
+    numbers = [(left, right), (repeated, repeated), labels[:2]]
+    return distinct_pairs(np.concatenate([pair_numbers(*ends) for ends in numbers]))
 
 
 @one_blas_thread()
-def _fit(pairs: Shards, count: int, nodes: Shards, ranges: Ranges, counted: Counted) -> Model:
+def _fit(pairs: Shards, count: int, nodes: Shards, counted: Counted, known: Known) -> Model:
     """On the driver, from the same neighbourhoods as on one machine."""
-    shards, most = len(pairs), sample.room(len(fields_of(counted.schema)))
+    ranges, shards, most = counted.ranges, len(pairs), sample.room(len(fields_of(counted.schema)))
     whole = count <= most and ranges.total <= 2 * most
     wanted = min(sample.first_guess(ranges.total, max(count, 1), most), 2 * most)
 
@@ -111,22 +122,23 @@ def _fit(pairs: Shards, count: int, nodes: Shards, ranges: Ranges, counted: Coun
     seeds = np.concatenate([s + np.arange(n) for s, n in zip(ranges.starts, sizes, strict=False)])
     near = distinct(np.concatenate([seeds, *distinct_pairs(around(seeds))]))
     ends = distinct_pairs(around(near))
-    seen = distinct(np.concatenate([near, *ends]))
+    seen = distinct(np.concatenate([near, *ends, *known.labels[:2]]))
     left, right = (np.searchsorted(seen, end).astype(np.int32) for end in ends)
     core, chosen = np.ones(len(seen), bool), np.ones(len(left), bool)
     if not whole:
         core, chosen = sample.shrink(
             np.searchsorted(seen, ranges.starts), left, right, most, wanted
         )
-    used = distinct(np.concatenate([np.flatnonzero(core), left[chosen], right[chosen]]))
+    labelled = among(known, seen).labels[:2]
+    used = distinct(np.concatenate([np.flatnonzero(core), left[chosen], right[chosen], *labelled]))
     texts, rows = texts_of(nodes, seen[used]), np.arange(len(used), dtype=np.int32)
     of_row = np.repeat(rows, np.minimum(texts["copies"], MOST_COPIES))
     own = Nodes(rows, of_row, np.searchsorted(seen[used], ranges.starts))
-    ends = _with_copies(
-        np.searchsorted(used, left[chosen]), np.searchsorted(used, right[chosen]), own
-    )
-    pins, sizes = np.full(len(ends.left), np.nan, np.float32), np.diff(ranges.starts)
-    return fit(counted.comparer(texts), own, ends, core[used], sizes, pins, ~np.isnan(pins))
+    known, places = among(known, seen[used]), np.searchsorted(used, (left[chosen], right[chosen]))
+    ends = _completed(places[0], places[1], own, known.labels)
+    pins, is_labelled = known.pins(ends, own.files), known.answers(ends) != 0
+    sizes = np.diff(ranges.starts)
+    return fit(counted.comparer(texts), own, ends, core[used], sizes, pins, is_labelled)
 
 
 def _group(scored: Shards, nodes: Shards, ranges: Ranges, bar: float, notes: list[str]) -> Shards:
@@ -180,7 +192,9 @@ def _group(scored: Shards, nodes: Shards, ranges: Ranges, bar: float, notes: lis
     return (scored + roots + nodes).send(gather)
 
 
-def _decide(got: Tables, row_ranges: Ranges, counted: Counted, given: Saved) -> Mail:
+def _decide(
+    shard: int, got: Tables, row_ranges: Ranges, counted: Counted, given: Saved, known: Known
+) -> Mail:
     texts, (member_of, rows) = got["texts"].sort_by("0"), arrays(got["members"].sort_by("1"))
     own, comparer, fitted = np.array(texts[0]), counted.comparer(texts), given.model
     assert fitted is not None
@@ -191,8 +205,8 @@ def _decide(got: Tables, row_ranges: Ranges, counted: Counted, given: Saved) -> 
     one, other, log_odds = arrays(got["scored"])
     left, right = (np.searchsorted(own, end).astype(np.int32) for end in (one, other))
     here = np.isin(other, own)
-    pairs = _with_copies(left[here], right[here], nodes)
-    known = Known(no_labels(), np.array(given.exclusive or [False] * (len(starts) - 1)))
+    known = among(known, own)
+    pairs = _completed(left[here], right[here], nodes, known.labels)
     # These texts hold one row for each node.
     in_texts = nodes._replace(rows=np.arange(len(own), dtype=np.int32))
     scored = judge(fitted, comparer, in_texts, pairs, known)
@@ -205,3 +219,7 @@ def _decide(got: Tables, row_ranges: Ranges, counted: Counted, given: Saved) -> 
     confidence = np.minimum(decision.confidence, np.where(alone, against[of_row], 1))
     links = rows[decision.links.left], rows[decision.links.right], decision.links.score
     yield from decided(row_ranges, rows, rows[decision.cluster], confidence, links)
+    assert decision.doubtful is not None
+    one, other, scores = decision.doubtful
+    yield "doubts", as_table(rows[one], rows[other], scores), shard
+    yield "histogram", as_table(decision.histogram), shard

@@ -10,19 +10,26 @@ import pyarrow as pa
 
 from dhat_cli.compare.comparer import Comparer
 from dhat_cli.index import tokens
-from dhat_cli.index.candidates import Nodes, distinct_rows
+from dhat_cli.index.candidates import Nodes, distinct_rows, hashed
 from dhat_cli.index.texts import Texts, encode, fields_of
 from dhat_cli.io.schema import Schema
+from dhat_cli.resolve.judge import Known
 from dhat_cli.spark.rows import Layout
 from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table
+from dhat_cli.stages import Labels
 
 if TYPE_CHECKING:
     from pyspark import Broadcast
 
 
 def as_texts(table: pa.Table, ranges: Ranges) -> Texts:
-    """A table of texts holds the node, its letters, its numbers, and its count of rows."""
-    letters, numeric = table[1].combine_chunks(), table.drop_columns(["0", "1", "copies"])
+    """A table of texts holds the node, its letters and numbers, their hash, its leader, and its
+    count of rows. Of identical rows that no rule parts, the first leads, and is searched for all.
+    """
+    letters, numeric = (
+        table[1].combine_chunks(),
+        table.drop_columns(["0", "1", "content", "leader", "copies"]),
+    )
     numbers = np.array(arrays(numeric)).reshape(numeric.num_columns, len(table))
     files, no_prints = ranges.file_of(np.array(table[0])).astype(np.int16), np.zeros(0, np.int64)
     starts = np.array(letters.offsets)
@@ -41,20 +48,32 @@ class Counted:
         return Comparer(as_texts(texts, self.ranges), fields_of(self.schema), self.rarity.value)
 
 
-def make_nodes(rows: Shards, layout: Layout, schema: Schema) -> tuple[Shards, Ranges]:
-    """Shards with the tables `texts` and `members` (node, row), numbered as on one machine."""
+def make_nodes(
+    rows: Shards, layout: Layout, schema: Schema, known: Broadcast
+) -> tuple[Shards, Ranges]:
+    """Shards with the tables `texts` and `members` (node, row), numbered as on one machine.
+
+    `known` holds a `Known` about rows, which may tell identical ones apart.
+    """
     shards = len(rows)
 
     def by_fingerprint(shard: int, got: Tables) -> Mail:
         records = layout.records(got["rows"])
         texts = encode(records, fields_of(schema))
+        (labels, exclusive, points), own = known.value, layout.ranges.of(shard)
+        ruled = hashed(texts.fingerprints, points[own] if points.size else points)
+        is_alone = exclusive[records.source_of] | np.isin(own, labels[:2])
+        prints = ruled + is_alone * (own + 1)
         letters = pa.LargeListArray.from_arrays(texts.starts, texts.letters)
         copy = np.ones(len(records), bool)
-        copy[distinct_rows(texts.fingerprints, records.starts).rows] = False
+        copy[distinct_rows(prints, records.starts).rows] = False
         letters = letters.take(pa.array(np.arange(len(copy)), mask=copy))
-        table = as_table(layout.ranges.of(shard), letters, *texts.numbers.T)
+        table = as_table(own, letters, *texts.numbers.T)
         to = ((texts.fingerprints >> 32) + 2**31) * shards >> 32
-        yield "rows", table.append_column("print", [texts.fingerprints]), to
+        table = table.append_column("content", [texts.fingerprints]).append_column(
+            "leader", [ruled]
+        )
+        yield "rows", table.append_column("print", [prints]), to
 
     def nodes_of(got: Tables) -> tuple[pa.Table, Nodes]:
         table = got["rows"].sort_by("0")
@@ -63,7 +82,12 @@ def make_nodes(rows: Shards, layout: Layout, schema: Schema) -> tuple[Shards, Ra
 
     def number(shard: int, got: Tables) -> Mail:
         (table, nodes), own = nodes_of(got), ranges.of(shard)
-        texts = table.take(nodes.rows).set_column(0, "0", [own])
+        alike = distinct_rows(
+            np.array(table["leader"]), np.searchsorted(table[0], layout.ranges.starts)
+        )
+        leaders = own[nodes.of_row[alike.rows[alike.of_row[nodes.rows]]]]
+        texts = table.take(nodes.rows).set_column(0, "0", [own]).drop_columns("leader")
+        texts = texts.append_column("leader", [leaders])
         yield "texts", texts.append_column("copies", [nodes.copies]), shard
         yield "members", as_table(own[nodes.of_row], table[0]), shard
 
@@ -72,25 +96,52 @@ def make_nodes(rows: Shards, layout: Layout, schema: Schema) -> tuple[Shards, Ra
     return met.send(number), ranges
 
 
+def about_nodes(known: Known, nodes: Shards) -> Known:
+    """What is known about rows, in terms of their nodes."""
+    (left, right, match), _, points = known
+    if not (len(left) or points.size):
+        return known
+    [of_row, _] = arrays(nodes.gather("members").sort_by("1"))
+    points = points[np.unique(of_row, return_index=True)[1]]
+    return known._replace(labels=Labels(of_row[left], of_row[right], match), points=points)
+
+
+def among(known: Known, own: np.ndarray) -> Known:
+    """What is known about some sorted nodes, by their places."""
+    (left, right, match), _, points = known
+    here = np.isin(left, own) & np.isin(right, own)
+    labels = Labels(
+        np.searchsorted(own, left[here]), np.searchsorted(own, right[here]), match[here]
+    )
+    return known._replace(labels=labels, points=points[own] if points.size else points)
+
+
 def texts_of(nodes: Shards, wanted: np.ndarray) -> pa.Table:
     """A few nodes' texts, in order, on the driver."""
     found = nodes.collect(lambda _, got: got["texts"].filter(np.isin(got["texts"][0], wanted)))
     return pa.concat_tables(found).sort_by("0")
 
 
-def count_tokens(nodes: Shards, ranges: Ranges, schema: Schema) -> Counted:
+def count_tokens(nodes: Shards, ranges: Ranges, schema: Schema, parted: bool = False) -> Counted:
+    """Identical rows count once, or if `parted`, once for each group that rules make of them."""
     slots = tokens.table_size(ranges.total)
     fields, span = len(fields_of(schema)), -(-slots // len(nodes))
 
-    def count(_: int, got: Tables) -> Mail:
-        rows = np.arange(len(got["texts"]), dtype=np.int32)
+    def count(shard: int, got: Tables) -> Mail:
+        own = ranges.of(shard)
+        content = np.array(got["texts"]["leader" if parted else "content"])
+        rows = np.sort(distinct_rows(content, np.searchsorted(own, ranges.starts)).rows)
         counts = tokens.count(as_texts(got["texts"], ranges), rows, fields, slots)
         used = np.flatnonzero(counts).astype(np.int32)
         yield "tokens", as_table(used % span, counts[used]), used // span
+        yield "rows", as_table([len(rows)]), 0
 
-    def add_up(_: int, got: Tables) -> np.ndarray:
+    def add_up(_: int, got: Tables) -> tuple[np.ndarray, int]:
         slot, counts = arrays(got["tokens"])
-        return np.bincount(slot, counts, span).astype(np.int32)
+        return np.bincount(slot, counts, span).astype(np.int32), int(
+            np.sum(got["rows"][0].to_numpy())
+        )
 
-    counts = np.concatenate(nodes.send(count).collect(add_up))[:slots]
-    return Counted(schema, ranges, nodes.rdd.context.broadcast(tokens.rarity(counts, ranges.total)))
+    counts, sizes = zip(*nodes.send(count).collect(add_up), strict=True)
+    rarity = tokens.rarity(np.concatenate(counts)[:slots], sum(sizes))
+    return Counted(schema, ranges, nodes.rdd.context.broadcast(rarity))

@@ -1,4 +1,4 @@
-"""The search of `block.search`, with the postings in the shards of their keys.
+"""The search of `index.search`, with the postings in the shards of their keys.
 
 A record learns how common its keys are, spends its budget on the rarest, and asks for only
 those postings. So the bytes that move per record do not grow with the input.
@@ -6,30 +6,42 @@ those postings. So the bytes that move per record do not grow with the input.
 
 from __future__ import annotations
 
+from itertools import product
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pyarrow as pa
 
-from dhat_cli.index.candidates import Effort, keys_for
+from dhat_cli.index.candidates import Effort, keys_for, neighbourhood_salts
+from dhat_cli.index.search import NO_POINTS, Index, weight
+from dhat_cli.index.search import search as nearest
 from dhat_cli.kernel import kernel
 from dhat_cli.spark.nodes import Counted
-from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table
+from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table, distinct
+
+if TYPE_CHECKING:
+    from pyspark import Broadcast
 
 MOST_HOLDERS = 2**16  # a key that is commoner is searched within each shard, not gathered in one
 
 
-def search(nodes: Shards, ranges: Ranges, counted: Counted) -> Shards:
+def search(nodes: Shards, ranges: Ranges, counted: Counted, known: Broadcast) -> Shards:
     """Shards with the table `found`: pairs of nodes, with repeats, where the higher one is."""
     shards, files, effort = len(nodes), len(ranges.sizes), Effort.for_size(ranges.total)
     crowd = max(effort.postings, MOST_HOLDERS // shards)
 
     def post_keys(shard: int, got: Tables) -> Mail:
         own, texts = ranges.of(shard), got["texts"]
-        rows = np.arange(len(own), dtype=np.int32)
+        rows = np.flatnonzero(np.array(texts["leader"]) == own).astype(np.int32)
         comparer = counted.comparer(texts)
         keys, sizes, norms = keys_for(comparer.texts, comparer.fields, comparer.rarity, rows)
+        owners, norms = np.repeat(rows, sizes), np.repeat(norms, sizes)
+        if known.value.points.size:  # as on one machine, the keys also serve by neighbourhood
+            salted = keys ^ neighbourhood_salts(known.value.points[own])[owners]
+            keys, owners, norms = np.append(keys, salted), np.tile(owners, 2), np.tile(norms, 2)
         _, inverse, holders = np.unique(keys, return_inverse=True, return_counts=True)
         stays = holders[inverse] > crowd
-        table = as_table(keys, np.repeat(own, sizes), np.repeat(norms, sizes), stays)
+        table = as_table(keys, own[owners], norms, stays)
         yield "keys", table, np.where(stays, shard, (keys >> 32 & 0x7FFFFFFF) * shards >> 31)
 
     def offer(shard: int, got: Tables) -> Mail:
@@ -67,15 +79,31 @@ def search(nodes: Shards, ranges: Ranges, counted: Counted) -> Shards:
         columns = (column[places + np.arange(len(places))] for column in arrays(got["postings"]))
         yield "spans", as_table(*(pa.LargeListArray.from_arrays(starts, c) for c in columns)), asker
 
-    def choose(_: int, got: Tables) -> Mail:
-        walk, holders, span = arrays(got["walks"])
+    def choose(shard: int, got: Tables) -> Mail:
+        """What was fetched makes a small index of its own, over the nodes that it mentions."""
+        (walk, holders, span), own = arrays(got["walks"]), ranges.of(shard)
         others, norms = (column.combine_chunks() for column in got["spans"].columns)
-        weights = (np.log((ranges.total + 10) / holders) ** 2).astype(np.float32)
-        node = walk // files
-        tops = effort.tops(ranges.starts)[ranges.file_of(node), walk % files]
-        postings = map(np.array, (others.offsets, others.values, norms.values))
-        one, other = _nearest(walk, node, tops, weights, span, *postings)
-        left, right = np.minimum(one, other), np.maximum(one, other)
+        offsets, seen = np.array(others.offsets), distinct(np.append(own, others.values))
+        postings = np.searchsorted(seen, others.values).astype(np.int32)
+        own_norms, weights = np.ones(len(seen), np.float32), np.zeros(len(postings), np.float32)
+        own_norms[postings], weights[offsets[span]] = norms.values, weight(ranges.total, holders)
+        starts = np.append(np.searchsorted(walk // files, seen), len(walk))
+        entries = np.diff(offsets)[span] << 32 | offsets[span]
+        index = Index(postings, starts, entries, own_norms, weights=weights)
+        points = known.value.points[seen] if known.value.points.size else NO_POINTS
+        bounds, firsts = (
+            np.searchsorted(seen, ranges.starts),
+            np.cumsum([0, *ranges.sizes[:, shard]]),
+        )
+        tops, found = effort.tops(ranges.starts), [np.zeros((2, 0), np.int32)]
+        for file, target in product(np.flatnonzero(ranges.sizes[:, shard]), range(files)):
+            first = np.searchsorted(seen, own[firsts[file]])
+            queries = range(first, first + ranges.sizes[file, shard])
+            targets, top = range(*bounds[target : target + 2]), int(tops[file, target])
+            found.append(
+                seen.take(nearest(index, queries, targets, top, effort.postings, points)[:2])
+            )
+        left, right = np.sort(np.hstack(found), axis=0)
         yield "found", as_table(left, right), ranges.owner(right)
 
     index = nodes.send(post_keys).send(offer)
@@ -98,36 +126,3 @@ def _spend(walk: np.ndarray, sizes: np.ndarray, budget: int) -> np.ndarray:
             spent = budget
         spent += taken[at]
     return taken
-
-
-@kernel
-def _nearest(
-    walk: np.ndarray,
-    node: np.ndarray,
-    tops: np.ndarray,
-    weights: np.ndarray,
-    span: np.ndarray,
-    starts: np.ndarray,
-    others: np.ndarray,
-    norms: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    found, places = [(0, 0)][:0], {0: 0}
-    room = 1 << 16  # more than any budget
-    met, totals = np.empty(room, np.int64), np.zeros(room, np.float32)
-    for at in range(len(walk)):
-        if at == 0 or walk[at] != walk[at - 1]:
-            places.clear()
-        for posting in range(starts[span[at]], starts[span[at] + 1]):
-            if others[posting] != node[at]:
-                place = places.setdefault(int(others[posting]), len(places))
-                met[place] = posting
-                totals[place] += weights[at]
-        if at + 1 == len(walk) or walk[at + 1] != walk[at]:
-            scores = totals[: len(places)] / norms[met[: len(places)]]
-            for _ in range(min(tops[at], len(places))):
-                best = scores.argmax()
-                found.append((node[at], int(others[met[best]])))
-                scores[best] = -1
-            totals[: len(places)] = 0
-    pairs = np.array(found, np.int32).reshape(-1, 2)
-    return pairs[:, 0], pairs[:, 1]

@@ -63,6 +63,11 @@ class Shards:
         """One small result per shard, on the driver."""
         return self.map(work).collect()
 
+    def gather(self, name: str) -> pa.Table:
+        """One whole table on the driver. It passes through Java a shard at a time."""
+        parts = self.map(lambda _, got: pack(got[name])).toLocalIterator(True)
+        return pa.concat_tables(map(unpack, parts))
+
 
 def _opened(mail: Iterable) -> Tables:
     settings.jobs = 1

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,51 @@ def test_the_papers_method_gives_the_local_files(dhat, on_spark, samples, scores
         assert (out / name).read_bytes() == (local / name).read_bytes()
     truth = samples / "products" / "truth.csv"
     assert scores(out, truth)["f1"] == scores(local, truth)["f1"] > 0
+
+
+def test_labels_rules_and_ids_hold_and_the_folder_opens(dhat, on_spark, samples, read, write):
+    rows = read(samples / "contacts" / "records.csv")
+    dhat("run", samples / "contacts" / "records.csv", "-o", "march")
+    before = {row["id"]: row["cluster_id"] for row in read("march/clusters.csv")}
+    sizes = Counter(before.values())
+    pairs = [(p["left_id"], p["right_id"]) for p in read("march/pairs.csv")]
+    parted, ruled, *_ = (pair for pair in pairs if sizes[before[pair[0]]] == 2)
+    joined = [name for name in before if sizes[before[name]] == 1][:2]
+    table = [[*row.values(), "ab"[row["id"] == ruled[0]]] for row in reversed(rows)]
+    source = write("records.csv", [[*rows[0], "branch"], *table])
+    labels = write("labels.csv", [["left_id", "right_id", "match"], [*parted, 0], [*joined, 1]])
+    options = "--labels", labels, "--same", "branch", "--ignore", "branch", "--previous", "march"
+    dhat("run", source, "-o", "out", *options, *on_spark)
+
+    now = {row["id"]: row["cluster_id"] for row in read("out/clusters.csv")}
+    assert [now[one] == now[other] for one, other in (parted, ruled, joined)] == [0, 0, 1]
+    assert sum(now[name] == before[name] for name in now) > 0.97 * len(now)
+    assert "--same branch" in dhat("explain", "out", *ruled).stdout
+    dhat("merge", "out")
+    assert len(read("out/merged.csv")) == len(set(now.values()))
+    dhat("report", "out")
+    dhat("match", "out")
+    again = {row["id"]: row["cluster_id"] for row in read("out/clusters.csv")}
+    assert again[joined[0]] == again[joined[1]]
+
+
+def test_chosen_columns_and_a_cardinality(dhat, on_spark, samples, read, write, monkeypatch):
+    monkeypatch.setattr("dhat_cli.spark.driver.MOST_BYTES", 0)
+    left, right = products(samples)
+    rows = [list(row.values()) for row in read(right)]
+    twice = [*rows, *([f"{row[0]}x", *row[1:]] for row in rows)]
+    files = left, write("twice.csv", [list(read(right)[0]), *twice])
+    options = "--on", "name=Product Title", "--cardinality", "one-to-one"
+    dhat("run", *files, "-o", "local", *options)
+    dhat("run", *files, "-o", "out", *options, *on_spark)
+    found, local = ([p["left_id"] for p in read(f"{out}/pairs.csv")] for out in ("out", "local"))
+    assert len(found) == len(set(found)) == pytest.approx(len(local), rel=0.1)
+    assert len(found) > 20
+
+
+def test_options_about_rows_have_a_limit(refused, on_spark, people, monkeypatch):
+    monkeypatch.setattr("dhat_cli.spark.driver.MOST_BYTES", 0)
+    assert "up to 2 GiB" in refused("run", people, "--same", "email", *on_spark)
 
 
 def test_data_frames_link_as_files_do(dhat, spark, samples, read, tmp_path):

@@ -7,16 +7,7 @@ from dhat_cli.spark import session
 ON_SPARK = ("--spark", "local[1]")
 
 
-@pytest.mark.parametrize(
-    "option",
-    [
-        ("--labels", "labels.csv"),
-        ("--previous", "march"),
-        ("--cardinality", "one-to-one"),
-        ("--features", "hybrid"),
-        ("--vectors", "words.txt"),
-    ],
-)
+@pytest.mark.parametrize("option", [("--features", "hybrid"), ("--vectors", "words.txt")])
 def test_unsupported_options_are_refused(refused, people, option):
     assert f"{option[0]} does not work on Spark" in refused("run", people, *ON_SPARK, *option)
 
@@ -25,6 +16,11 @@ def test_unsupported_options_are_refused(refused, people, option):
 def test_options_of_the_local_engine_are_bad_usage(dhat, people, option):
     result = dhat("run", people, "-o", "out", *ON_SPARK, *option, status=2)
     assert f"{option[0]} does not work with --spark" in result.stderr
+
+
+def test_earlier_ids_need_a_local_folder(refused, people):
+    options = "--previous", "march", "-o", "file:///out"
+    assert "--previous needs a result folder" in refused("run", people, *ON_SPARK, *options)
 
 
 def test_standard_input_is_refused(refused):
