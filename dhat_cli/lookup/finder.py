@@ -131,16 +131,19 @@ class Finder:
         comparer = Comparer(stacked([rows_of(stored, met), texts]), fields, rarity)
         verdicts = model.verdicts(comparer, Pairs(len(met) + asking, places))
 
-        # Rows of one cluster are no rivals, so the best of them stands for it. Among sure ones,
-        # that is the one that the search found most alike.
-        order = np.argsort(-verdicts[:, 0].clip(None, SURE), kind="stable")
-        best = order[np.unique(self._with_cluster(pairs)[order], return_index=True)[1]]
+        # Rows of one cluster are no rivals, so the best of them gives it its score. Of several
+        # sure ones, the one that the search found most alike is shown.
+        orders = (
+            np.argsort(-verdicts[:, 0].clip(None, top), stable=True) for top in (np.inf, SURE)
+        )
+        joins = self._with_cluster(pairs)
+        best, shown = (order[np.unique(joins[order], return_index=True)[1]] for order in orders)
         # Each pair gets a node of its own for the stored row, so that queries never meet.
         files = np.repeat(np.array([0, 1], np.int16), [len(best), len(texts.files)])
         ends = np.arange(len(best), dtype=np.int32), (len(best) + asking[best]).astype(np.int32)
         graph = Graph.of(*ends, files, np.ones(len(files), np.int32))
         log_odds = model.reconsider(graph, verdicts[best], np.full(len(best), np.nan, np.float32))
-        return Scored(asking[best], rows[best], probability(log_odds.astype(np.float64)))
+        return Scored(asking[best], rows[shown], probability(log_odds.astype(np.float64)))
 
     def _with_cluster(self, pairs: Pairs) -> np.ndarray:
         return pairs.left.astype(np.int64) << 32 | self.cluster[pairs.right]
