@@ -268,7 +268,11 @@ def _compared(folder: Folder, matcher: Matcher) -> tuple[Pairs, Iterator[np.ndar
     # `run` keeps its candidates but not their features, which are then worked out again.
     if folder.has("decision.bin") and not folder.has("candidates.parquet"):
         arrays = stored.copy_arrays(folder.file("decision.bin"), "candidates.")
-        pairs = Pairs(*arrays.values()) if arrays else matcher.block()  # Spark keeps none
+        pairs = (
+            Pairs(arrays["candidates.left"], arrays["candidates.right"])
+            if arrays
+            else matcher.block()  # a run on Spark keeps none
+        )
         return pairs, feature_batches(matcher, pairs)
     pairs = stored.read_candidates(folder.file("candidates.parquet"))
     return pairs, stored.read_features(folder.file("features.parquet"))

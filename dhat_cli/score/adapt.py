@@ -19,7 +19,7 @@ from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.score import levels, rivals
 from dhat_cli.score.arithmetic import Array, probability
 from dhat_cli.score.committee import Committee
-from dhat_cli.score.levels import LEVELS, RATES
+from dhat_cli.score.levels import COMPARED, LEVELS, RATES
 from dhat_cli.score.network import Network, Tuning
 from dhat_cli.score.rivals import HABITS, SUREST, Graph
 from dhat_cli.score.sample import Sample
@@ -29,7 +29,7 @@ HOPELESS = -7.0  # no later pass brings a pair back from these log-odds
 NEAR_MISS = -4.0
 OWN_FILE_SAY = 0.1  # among several files, the say of a pair within one
 PAIRS_PER_BATCH = 8192
-COMPARED, FOUND = FIELD_FEATURES.index("compared"), FIELD_FEATURES.index("found_share_high")
+FOUND = FIELD_FEATURES.index("found_share_high")
 GROUPS = ("closest", "matches", "near misses")
 FIELD_INPUTS = FIELD_TRAITS + len(GROUPS) * (len(FIELD_FEATURES) + 2) + LEVELS * RATES
 TABLE_INPUTS = TABLE_TRAITS + 2 + len(GROUPS) * (len(RECORD_FEATURES) + 1) + HABITS
@@ -58,12 +58,10 @@ def adapt(
     first = _tune(network, sample, weights, None)
     # Most pairs end here, so this pass needs no gradients.
     plain, screen = network.plain(), Tuning(*map(ops.plain, first))
-    parts = in_parallel(lambda part: plain.assess(part, screen)[:, 0], in_parts(sample.features))
+    parts = in_parallel(lambda part: plain.assess(part, screen)[:, 0], _parts(sample.features))
     log_odds = np.where(np.isnan(pins), np.concatenate(list(parts)), pins)
     live = np.flatnonzero((log_odds > HOPELESS) | revived)
-    projected = [
-        (network.project(part), part) for part in in_parts(selected(sample.features, live))
-    ]
+    projected = [(network.project(part), part) for part in _parts(selected(sample.features, live))]
     tuning, alone, reconsidered, habits = first, [], [], list[np.ndarray]()
 
     def judge(tuning: Tuning) -> Array:
@@ -97,7 +95,7 @@ def adapt(
     return Adapted(tuning, habits[-ROUNDS:], live, verdicts, first, alone, reconsidered)
 
 
-def in_parts(features: Features) -> list[Features]:
+def _parts(features: Features) -> list[Features]:
     def part(batch: slice) -> Features:
         starts = features.starts[batch.start : batch.stop + 1]
         entries = slice(starts[0], starts[-1])
