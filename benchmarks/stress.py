@@ -18,6 +18,7 @@ from faker import Faker
 from benchmarks import folds, harness
 from benchmarks.harness import DataSet
 from dhat_cli import pipeline
+from dhat_cli.arrays import pair_numbers, parted
 from dhat_cli.io.read import as_records, read_records, read_table
 from dhat_cli.io.records import Records
 from dhat_cli.options import Options
@@ -65,8 +66,8 @@ class Case:
     def with_rows(self, kept: np.ndarray) -> Case:
         keys = self.truth.keys
         if keys is not None:
-            ends = np.array(np.divmod(keys, 2**32))
-            keys = metrics.pair_keys(*(np.cumsum(kept) - 1)[ends[:, kept[ends].all(axis=0)]])
+            ends = np.array(parted(keys))
+            keys = pair_numbers(*(np.cumsum(kept) - 1)[ends[:, kept[ends].all(axis=0)]])
         parts = np.split(kept, self.records.starts[1:-1])
         truth = Truth(self.truth.label[kept], self.truth.known[kept], keys)
         return self.with_tables(map(pa.Table.filter, self.tables, parts), truth)
@@ -124,7 +125,7 @@ def scored_pairs(case: Case) -> tuple[np.ndarray, np.ndarray]:
     """The scores of the links and of the doubtful pairs, and whether each is a true pair."""
     parts = filter(None, (case.decision.links, case.decision.doubtful))
     left, right, score = map(np.concatenate, zip(*parts, strict=True))
-    once = np.unique(metrics.pair_keys(left, right), return_index=True)[1]
+    once = np.unique(pair_numbers(left, right), return_index=True)[1]
     if len(case.tables) == 2:  # the truth says nothing of pairs within a file
         once = once[case.records.source_of[left[once]] != case.records.source_of[right[once]]]
     return score[once], case.truth.holds(left[once], right[once])
@@ -175,7 +176,7 @@ def labels(case: Case, random: Random) -> Figures:
     def f1_of_the_rest(decision: Decision) -> float:
         found = decision.cluster[left] == decision.cluster[right]
         if len(case.tables) == 2:
-            found = np.isin(metrics.pair_keys(left, right), metrics.pair_keys(*decision.links[:2]))
+            found = np.isin(pair_numbers(left, right), pair_numbers(*decision.links[:2]))
         counts = case.scores(decision)
         return metrics.pairwise(
             counts["correct_pairs"] - int((found & given.match).sum()),

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import config
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils, config
 from numba.core.registry import CPUDispatcher
 
 from dhat_cli import interrupts
@@ -24,7 +26,8 @@ def _compiler[**P, R](kept: bool, **options: Any) -> Callable[[Callable[P, R]], 
     def compiled(function: Callable[P, R]) -> Callable[P, R]:
         if config.DISABLE_JIT:  # type: ignore[attr-defined]
             return function
-        settings = {"nopython": True, "error_model": "numpy", **options}
+        settings = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        settings |= options
         dispatcher: Any = _Kernel(function, targetoptions=settings)
         if kept:
             dispatcher._cache = KernelCache(dispatcher)
@@ -37,5 +40,27 @@ def _compiler[**P, R](kept: bool, **options: Any) -> Callable[[Callable[P, R]], 
 kernel = _compiler(kept=True, nogil=True)
 # For a kernel that makes no array. It counts no references, which threads would fight over.
 lean_kernel = _compiler(kept=True, nogil=True, _nrt=False)
-# A small helper that is compiled into the kernels that call it.
+# A part of a kernel, which makes no array. Python cannot call it, and so it compiles sooner.
+part = _compiler(kept=False, _nrt=False, no_cpython_wrapper=True)
+# A small part that is compiled into the kernels that call it.
 inlined = _compiler(kept=False, inline="always")
+
+
+@extending.intrinsic
+def _prefetch(typing: Any, array: Any, place: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(view.strides, 0))
+        address = cgutils.pointer_add(builder, view.data, offset, cgutils.voidptr_t)
+        # To be read, kept in every cache, and as data.
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, *hints])
+
+    return types.void(array, types.intp), emit
+
+
+# Asks the processor for `array[place]` ahead of its use. A place outside the array does no harm.
+# In a large table, waiting for memory would otherwise take longer than the work itself.
+prefetch: Any = (lambda array, place: None) if config.DISABLE_JIT else _prefetch  # type: ignore[attr-defined]

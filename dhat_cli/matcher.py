@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dhat_cli.arrays import pair_numbers
 from dhat_cli.compare.comparer import Comparer
 from dhat_cli.compare.names import FIELD_FEATURES, RECORD_FEATURES
 from dhat_cli.compare.remarks import remark
@@ -17,7 +18,6 @@ from dhat_cli.index.candidates import (
     distinct_pairs,
     distinct_rows,
     hashed,
-    pair_numbers,
 )
 from dhat_cli.index.texts import Field, encode, fields_of
 from dhat_cli.index.tokens import Rarity
@@ -29,12 +29,12 @@ from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
 from dhat_cli.resolve import cardinality
 from dhat_cli.resolve.decide import decide
-from dhat_cli.resolve.judge import Known, judge
+from dhat_cli.resolve.judge import Known, judge, tune
 from dhat_cli.resolve.rules import Rules
 from dhat_cli.schema.profile import profile
 from dhat_cli.score import sample
 from dhat_cli.score.arithmetic import probability
-from dhat_cli.score.model import Model, fit
+from dhat_cli.score.model import Model
 from dhat_cli.score.saved import Files, Saved, as_document, from_document, network_of
 from dhat_cli.stages import Decision, Evidence, Labels, Pairs, Scored
 
@@ -117,18 +117,17 @@ class AutoMatcher:
         model = self.given.model
         if not (self.fields and len(nodes.rows)):
             return nodes, known, model, Scored(*pairs, np.zeros(len(pairs.left), np.float32))
-        model = model or self.fit(nodes, pairs, known)
-        return nodes, known, model, judge(model, self.comparer, nodes, pairs, known)
+        model, comparer = (model, self.comparer) if model else self.fit(nodes, pairs, known)
+        return nodes, known, model, judge(model, comparer, nodes, pairs, known)
 
-    def fit(self, nodes: Nodes, pairs: Pairs, known: Known) -> Model:
+    def fit(self, nodes: Nodes, pairs: Pairs, known: Known) -> tuple[Model, Comparer]:
         core, chosen = sample.neighbourhoods(nodes.starts, pairs, sample.room(len(self.fields)))
         numbers = [
             pair_numbers(pairs.left[chosen], pairs.right[chosen]),
             pair_numbers(*known.labels[:2]),
         ]
         pairs = distinct_pairs(np.concatenate(numbers))
-        pins, labelled = known.pins(pairs, nodes.files), known.answers(pairs) != 0
-        return fit(self.comparer, nodes, pairs, core, np.diff(nodes.starts), pins, labelled)
+        return tune(self.comparer, nodes, pairs, known, core, np.diff(nodes.starts))
 
     def _nodes_apart(self, labels: Labels, exclusive: np.ndarray) -> Nodes:
         """Identical rows are one node, unless a label or --cardinality tells them apart."""
@@ -182,8 +181,7 @@ def explain(
     if needs_all_records(document):
         matcher = AutoMatcher(records, schema, Options())
         nothing = Known(no_labels(), np.zeros(len(records.sources), bool))
-        comparer = matcher.comparer
-        model = matcher.fit(matcher.nodes, matcher.nodes.pairs(matcher.block()), nothing)
+        model, comparer = matcher.fit(matcher.nodes, matcher.nodes.pairs(matcher.block()), nothing)
     else:
         rarity = Rarity(np.array(arrays["log_counts"]), int(arrays["nodes"][0]))
         comparer = Comparer(encode(records, fields), fields, rarity)

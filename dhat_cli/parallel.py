@@ -10,6 +10,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def usable_cores(root: Path = Path("/")) -> int:
@@ -76,6 +80,14 @@ def in_parallel[Item, Result](
 
         return iter(tqdm(results, label, len(items), leave=False, delay=1, unit="batch"))
     return results
+
+
+def sort_in_place(numbers: np.ndarray) -> None:
+    halves = [numbers]
+    if settings.jobs > 1 and len(numbers) > 1 << 20:
+        numbers.partition(len(numbers) // 2)
+        halves = [numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]]
+    list(in_parallel(lambda half: half.sort(), halves))
 
 
 def _ordered[Item, Result](

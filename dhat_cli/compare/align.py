@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from dhat_cli.compare.spelling import LONGEST_SPELT, common_prefix, edits, is_subsequence
-from dhat_cli.kernel import inlined, lean_kernel
+from dhat_cli.kernel import inlined, part
 from dhat_cli.kinds.words import CODE, GENERATION, NUMBER, STOP
 
 LEFT_OVER, EQUAL, JOINED, ACRONYM, NICKNAME, SLIP, CLIPPED, INITIAL, FATES = range(9)
 MOST_ALIGNED = 24  # words of a cell; later ones are only equal or left over
 
 
-@lean_kernel
+@part
 def align(
     text: np.ndarray,
     ours: np.ndarray,
@@ -67,7 +67,7 @@ def _are_names(a: Any, b: Any) -> float:
     return 1.0 * (a.given_name >= 0 and b.given_name >= 0)
 
 
-@lean_kernel
+@part
 def _relation(
     text: np.ndarray, a: Any, b: Any, nicknames: np.ndarray, letters: np.ndarray
 ) -> tuple[int, float]:
@@ -107,32 +107,34 @@ def _holds(ordered: np.ndarray, value: int) -> bool:
     return ordered[low] == value
 
 
-@lean_kernel
+@part
 def _find_runs(text: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> None:
     """Find our words that are several of theirs: written as one, or as their initials."""
     for word in ours:
         for first in range(len(theirs) - 1):
             if word.fate != LEFT_OVER or text[theirs[first].start] != text[word.start]:
                 continue
-            fate, last = JOINED, _spelt_by(text, word, theirs, first, False)
+            fate = JOINED
+            last = _spelt_by(text, word, theirs, first, fate)
             if last <= first and theirs[first].fate == LEFT_OVER:
-                fate, last = ACRONYM, _spelt_by(text, word, theirs, first, True)
+                fate = ACRONYM
+                last = _spelt_by(text, word, theirs, first, fate)
             if last > first:
                 word.fate = fate
-                for part in theirs[first : last + 1]:
-                    part.fate = fate if part.fate == LEFT_OVER else part.fate
+                for piece in theirs[first : last + 1]:
+                    piece.fate = fate if piece.fate == LEFT_OVER else piece.fate
 
 
-@lean_kernel
-def _spelt_by(text: np.ndarray, word: Any, parts: np.ndarray, first: int, initials: bool) -> int:
-    """The last of the parts that spell the word from `first` on, or -1 if they do not."""
-    at = word.start
-    for place in range(first, len(parts)):
-        part = parts[place]
-        length = 1 if initials else part.end - part.start
-        if at + length <= word.end and common_prefix(text, at, part.start, length) == length:
+@part
+def _spelt_by(text: np.ndarray, word: Any, pieces: np.ndarray, first: int, fate: int) -> int:
+    """The last of the pieces that spell the word from `first` on, or -1 if they do not."""
+    at, initials = word.start, fate == ACRONYM
+    for place in range(first, len(pieces)):
+        piece = pieces[place]
+        length = 1 if initials else piece.end - piece.start
+        if at + length <= word.end and common_prefix(text, at, piece.start, length) == length:
             at += length
-        elif not (initials and part.sort == STOP):
+        elif not (initials and piece.sort == STOP):
             break
         if at == word.end:
             return place

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from dhat_cli.arrays import spans
 from dhat_cli.compare.features import Features, Layout, compare, new_scratch
 from dhat_cli.compare.names import FIELD_FEATURES, RECORD_FEATURES
-from dhat_cli.compare.sides import new_side
+from dhat_cli.compare.sides import new_sides
 from dhat_cli.index import tokens
 from dhat_cli.index.texts import Field, Texts
 from dhat_cli.index.tokens import Rarity
 from dhat_cli.kinds.person import nickname_pairs
+from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Pairs
 
 ENTRIES_PER_BATCH = 40_000  # few enough to stay in the processor's cache
@@ -26,6 +29,9 @@ class Comparer:
     texts: Texts
     fields: list[Field]
     rarity: Rarity
+    # Pairs of rows that have been compared, with their features. A small table is tuned on the
+    # same pairs that it then scores.
+    compared: tuple[Pairs, Features] | None = None
 
     @staticmethod
     def fit(texts: Texts, fields: list[Field], rows: np.ndarray) -> Comparer:
@@ -47,9 +53,20 @@ class Comparer:
             nicknames=nickname_pairs(),
         )
 
-    @property
-    def batch_size(self) -> int:
-        return ENTRIES_PER_BATCH // (len(self.fields) + 2) + 1
+    def in_batches[Result](
+        self, pairs: Pairs, use: Callable[[Features], Result], hide: int = -1
+    ) -> list[Result]:
+        """What `use` makes of the features of each batch, of which there is at least one."""
+        earlier, features = self.compared or (None, None)
+        is_known = hide < 0 and earlier and all(map(np.array_equal, pairs, earlier))
+
+        def some(batch: slice) -> Result:
+            if is_known and features:
+                return use(sliced(features, batch))
+            return use(self(Pairs(pairs.left[batch], pairs.right[batch]), hide))
+
+        size = ENTRIES_PER_BATCH // (len(self.fields) + 2) + 1
+        return list(in_parallel(some, batches(len(pairs.left), size) or [slice(0, 0)], "Comparing"))
 
     def __call__(self, pairs: Pairs, hide: int = -1) -> Features:
         """The features of pairs of rows, as if the field at the place `hide` were blank."""
@@ -61,7 +78,7 @@ class Comparer:
             np.empty((room, len(FIELD_FEATURES)), np.uint8),
             np.empty((len(left), len(RECORD_FEATURES)), np.uint8),
         )
-        one, other = (new_side(len(self.fields), self.longest) for _ in pairs)
+        one, other = new_sides(len(self.fields), self.longest)
         scratch = new_scratch()
         compare(
             self.texts, self.rarity, self.layout, scratch, one, other, left, right, hide, features
@@ -76,11 +93,22 @@ def joined(parts: list[Features]) -> Features:
     return Features(np.cumsum(sizes), *map(np.concatenate, others))
 
 
+def sliced(features: Features, pairs: slice) -> Features:
+    starts = features.starts[pairs.start : pairs.stop + 1]
+    entries = slice(starts[0], starts[-1])
+    return Features(
+        starts - starts[0],
+        features.fields[entries],
+        features.entries[entries],
+        features.records[pairs],
+    )
+
+
 def selected(features: Features, pairs: np.ndarray) -> Features:
     """The features of the pairs at these places."""
     sizes = np.diff(features.starts)[pairs]
     starts = np.append(0, np.cumsum(sizes))
-    entries = np.repeat(features.starts[pairs] - starts[:-1], sizes) + np.arange(starts[-1])
+    entries = spans(features.starts[pairs], sizes)
     return Features(
         starts,
         features.fields[entries],

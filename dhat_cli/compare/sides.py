@@ -19,7 +19,7 @@ from dhat_cli.index.tokens import (
     slot_of,
     tokenise,
 )
-from dhat_cli.kernel import inlined, lean_kernel
+from dhat_cli.kernel import inlined, part
 
 COMMON = 0.1  # the mean weight of triples that perhaps a tenth of the records hold
 
@@ -30,9 +30,14 @@ class Side(NamedTuple):
     holders: np.ndarray  # by slot of a triple or word: a bit for each field that holds it
 
 
-def new_side(fields: int, longest: int) -> Side:
-    tokens = new_tokens(fields, longest)
-    return Side(tokens, np.zeros(len(tokens.triples), np.float32), np.zeros(2 * TRIPLES, np.uint32))
+def new_sides(fields: int, longest: int) -> list[Side]:
+    # The two records hold much the same tokens, so their holders share the processor's cache.
+    holders = np.zeros((2 * TRIPLES, 2), np.uint32).T
+    tokens = [new_tokens(fields, longest) for _ in holders]
+    return [
+        Side(own, np.zeros(len(own.triples), np.float32), held)
+        for own, held in zip(tokens, holders, strict=True)
+    ]
 
 
 @inlined
@@ -40,7 +45,7 @@ def field_bit(field: int) -> int:
     return 1 << (field & 31)
 
 
-@lean_kernel
+@part
 def load(side: Side, texts: Texts, row: int, known: np.ndarray, rarity: Rarity, hide: int) -> None:
     """Put a record in place of the last one. The field `hide` counts as blank."""
     (cells, words, triples), holders, counts = side.tokens, side.holders, rarity.log_counts
@@ -79,7 +84,7 @@ def mark_equal(words: np.ndarray, cell: Any) -> None:
         words[at].fate, words[at].found = EQUAL, 1
 
 
-@lean_kernel
+@part
 def look_up(
     cell: Any, field: int, words: np.ndarray, triples: np.ndarray, weights: np.ndarray, other: Any
 ) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dhat_cli.arrays import distinct, pair_numbers, parted
 from dhat_cli.index.keys import DRAFT, record_keys
 from dhat_cli.index.search import NO_POINTS, build_index, pack, search
 from dhat_cli.index.texts import Field, Texts
@@ -36,6 +37,10 @@ class Nodes(NamedTuple):
     @property
     def files(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int16), np.diff(self.starts))
+
+    def rows_of(self, pairs: Pairs) -> Pairs:
+        """Pairs of nodes as pairs of their first rows."""
+        return Pairs(self.rows[pairs.left], self.rows[pairs.right])
 
     def pairs(self, rows: Pairs) -> Pairs:
         """Pairs of rows as distinct, sorted pairs of nodes."""
@@ -95,7 +100,8 @@ def keys_for(
     shared = np.array([field.is_shared for field in fields], bool)
     naming = np.array([field.kind.role in NAMING for field in fields], bool)
     tokens = new_tokens(len(fields), longest_row(texts))
-    return record_keys(texts, lexicon(), rarity, tokens, draft, shared, naming, rows)
+    order = np.argsort(~shared, stable=True)  # fields with a counterpart get the room first
+    return record_keys(texts, lexicon(), rarity, tokens, draft, shared, naming, order, rows)
 
 
 def packed_keys(
@@ -162,11 +168,6 @@ def hashed(fingerprints: np.ndarray, points: np.ndarray) -> np.ndarray:
     return (mixed >> 1).view(np.int64)
 
 
-def pair_numbers(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
-
-
 def distinct_pairs(numbers: np.ndarray) -> Pairs:
-    numbers.sort()
-    numbers = numbers[np.diff(numbers, prepend=-1) != 0]
-    return Pairs((numbers >> 32).astype(np.int32), numbers.astype(np.int32))
+    """From `pair_numbers`, sorted."""
+    return Pairs(*parted(distinct(numbers)))

@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 
 from dhat_cli.index.texts import Texts
-from dhat_cli.index.tokens import BRIDGE, STEPS, TRIPLES, Rarity, Tokens, mix, slot_of, tokenise
+from dhat_cli.index.tokens import (
+    BRIDGE,
+    STEPS,
+    TRIPLES,
+    Rarity,
+    Tokens,
+    fetch_ahead,
+    mix,
+    slot_of,
+    tokenise,
+)
 from dhat_cli.kernel import inlined, kernel
 from dhat_cli.kinds.words import CODE, LEGAL, NUMBER, STOP
 
@@ -41,11 +51,13 @@ def record_keys(
     drafts: np.ndarray,
     is_shared: np.ndarray,
     is_naming: np.ndarray,
+    order: np.ndarray,
     rows: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The keys of each row, with their number and the row's norm.
 
-    Words and values come first, then pairs of words, then spellings while there is room.
+    Words and values come first, then pairs of words, then spellings while there is room. The
+    fields are taken in the given `order`.
     """
     counts, (cells, words, triples) = rarity.log_counts, tokens
     draft, most = drafts[0], drafts[0].most
@@ -54,9 +66,8 @@ def record_keys(
     last_row, anchors = np.full(2 * TRIPLES, -1, np.int32), np.empty(ANCHORS + 1, np.int64)
     draft.log_nodes = np.log(rarity.nodes + 10)
     common = np.log(COMMON) * STEPS
-    # Fields with a counterpart get the room first.
-    order = np.concatenate((np.flatnonzero(is_shared), np.flatnonzero(~is_shared)))
     for place, row in enumerate(rows):
+        fetch_ahead(texts, rows, place)
         tokenise(texts, row, known, tokens)
         for at in range(cells[-1].words_end):
             words[at].log_count = counts[slot_of(words[at].key, len(counts))]

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dhat_cli.kernel import inlined, kernel, lean_kernel
-from dhat_cli.parallel import batches, in_parallel
+from dhat_cli.kernel import inlined, kernel, lean_kernel, part, prefetch
+from dhat_cli.parallel import batches, in_parallel, sort_in_place
 from dhat_cli.stages import Scored
 
 # By node, rule and axis: two nodes whose points of one rule are more than 1 apart never match.
@@ -34,8 +34,14 @@ def pack(keys: np.ndarray, sizes: np.ndarray, first: int, nodes: int) -> np.ndar
 
 
 def build_index(packed: np.ndarray, norms: np.ndarray) -> Index:
-    packed.sort()
-    return Index(*_invert(packed, len(norms), len(norms).bit_length()), norms)
+    """It uses up `packed`."""
+    sort_in_place(packed)
+    bits, starts = len(norms).bit_length(), np.zeros(len(norms) + 2, np.int64)
+    size = _keep_shared(packed, bits, starts[2:])
+    # NumPy gets large arrays from the system in large pages, which a kernel does not.
+    postings, entries = np.empty(size, np.int32), np.empty(size, np.int64)
+    _invert(packed[:size], bits, np.cumsum(starts, out=starts)[1:], postings, entries)
+    return Index(postings, starts[:-1], entries, norms)
 
 
 @kernel
@@ -80,37 +86,41 @@ def search(
             "search",
         )
     )
-    return Scored(*(np.concatenate(part) for part in zip(*found, strict=True)))
-
-
-@kernel
-def _invert(packed: np.ndarray, nodes: int, bits: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    mask, size, count = (1 << bits) - 1, 0, len(packed)
-    starts = np.zeros(nodes + 2, np.int64)
-    previous = -1
-    for at in range(count):  # keep the keys that are shared
-        key = packed[at] >> bits
-        if key == previous or (at + 1 < count and packed[at + 1] >> bits == key):
-            packed[size] = packed[at]
-            size += 1
-        previous = key
-    postings = np.empty(size, np.int32)
-    for at in range(size):
-        postings[at] = packed[at] & mask
-        starts[postings[at] + 2] += 1
-    for node in range(nodes):
-        starts[node + 2] += starts[node + 1]
-    entries, first = np.empty(size, np.int64), 0
-    for at in range(1, size + 1):
-        if at == size or packed[at] >> bits != packed[first] >> bits:
-            for member in range(first, at):
-                entries[starts[postings[member] + 1]] = (at - first) << 32 | first
-                starts[postings[member] + 1] += 1
-            first = at
-    return postings, starts[:-1], entries
+    return Scored(*(np.concatenate(own) for own in zip(*found, strict=True)))
 
 
 @lean_kernel
+def _keep_shared(packed: np.ndarray, bits: int, counts: np.ndarray) -> int:
+    """Move the keys that several nodes hold to the front, and count them: by node, and in all."""
+    mask, size, previous = (1 << bits) - 1, 0, -1
+    for at in range(len(packed)):
+        own = packed[at]
+        following = packed[at + 1] >> bits if at + 1 < len(packed) else -1
+        is_shared = (own >> bits == previous) | (own >> bits == following)
+        counts[own & mask] += is_shared
+        packed[size], size, previous = own, size + is_shared, own >> bits
+    return size
+
+
+@lean_kernel
+def _invert(
+    packed: np.ndarray, bits: int, places: np.ndarray, postings: np.ndarray, entries: np.ndarray
+) -> None:
+    """Fill the postings and entries of an `Index`. `places` holds each node's next free entry."""
+    mask, size, first = (1 << bits) - 1, len(packed), 0
+    for at in range(1, size + 1):
+        if at < size and packed[at] >> bits == packed[first] >> bits:
+            continue
+        for member in range(first, at):
+            prefetch(places, packed[min(member + 32, size - 1)] & mask)
+            prefetch(entries, places[packed[min(member + 16, size - 1)] & mask])
+            node = postings[member] = packed[member] & mask
+            entries[places[node]] = (at - first) << 32 | first
+            places[node] += 1
+        first = at
+
+
+@part
 def _first_from(postings: np.ndarray, low: int, high: int, node: int) -> int:
     while low < high:
         middle = (low + high) >> 1
@@ -152,6 +162,8 @@ def _search(
                 entries[place] = entries[place - 1]
                 place -= 1
             entries[place] = entry
+        for at in range(end, min(2 * end - start, len(entries))):  # about the next node's keys
+            prefetch(postings, entries[at] & 0xFFFFFFFF)
         spent = seen = 0
         for at in range(start, end):
             low, holders = entries[at] & 0xFFFFFFFF, entries[at] >> 32
@@ -170,6 +182,7 @@ def _search(
             spent += high - low
             for posting in range(low, high):
                 other = postings[posting]
+                prefetch(norms, other)
                 slot = other & (slots - 1)
                 while owner[slot] != other and owner[slot] >= 0:
                     slot = (slot + 1) & (slots - 1)

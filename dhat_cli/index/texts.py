@@ -13,16 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
+from dhat_cli.arrays import spans
 from dhat_cli.errors import InputError
 from dhat_cli.index.tidy import END, LONGEST_CELL, tidy
 from dhat_cli.io.records import Records, Source
 from dhat_cli.io.schema import Column, Schema
 from dhat_cli.kinds import KINDS
-from dhat_cli.kinds.kind import Kind
+from dhat_cli.kinds.kind import Kind, Parsed
 from dhat_cli.parallel import batches, in_parallel
 
 IDEOGRAPHS = 0x3400  # from here on, each character is a word
 LATIN_SPELT = 0x530  # Greek and Cyrillic, below this, are transliterated like accented Latin
+REPEATED = 3  # rows to a value, from which it pays to read each value once
 FEW_ROWS = 100  # are read in less time than threads take to start
 
 
@@ -82,8 +84,7 @@ def stacked(parts: list[Texts]) -> Texts:
 
 def rows_of(texts: Texts, rows: np.ndarray) -> Texts:
     sizes = texts.starts[rows + 1] - texts.starts[rows]
-    starts = np.append(0, np.cumsum(sizes))
-    letters = np.repeat(texts.starts[rows] - starts[:-1], sizes) + np.arange(starts[-1])
+    starts, letters = np.append(0, np.cumsum(sizes)), spans(texts.starts[rows], sizes)
     return Texts(texts.letters[letters], starts, *(per_row[rows] for per_row in texts[2:]))
 
 
@@ -112,14 +113,23 @@ def _encode_source(source: Source, fields: list[Field]) -> list[Texts]:
     return list(in_parallel(encode_batch, batches(rows, 1 << 16)))
 
 
-def _parse(source: Source, field: Field) -> tuple[pa.Array, np.ndarray | None]:
+def _parse(source: Source, field: Field) -> Parsed:
     columns = [column for column in field.columns if column.source == source.name]
-    parts = [_present(source.table[column.name].combine_chunks(), column) for column in columns]
-    parts = parts or [pa.repeat("", source.table.num_rows)]
+    parts = [source.table[column.name].combine_chunks() for column in columns]
+    if len(columns) == 1 and columns[0].distinct * REPEATED < len(parts[0]):
+        encoded = parts[0].dictionary_encode()
+        text, numbers = _parse_cells([encoded.dictionary], columns, field.kind)
+        places = np.asarray(encoded.indices)
+        return Parsed(text.take(places), None if numbers is None else numbers[places])
+    return _parse_cells(parts or [pa.repeat("", source.table.num_rows)], columns, field.kind)
+
+
+def _parse_cells(parts: list[pa.Array], columns: list[Column], kind: Kind) -> Parsed:
+    parts = list(map(_present, parts, columns)) or parts
     cells = pc.binary_join_element_wise(*parts, " ") if len(parts) > 1 else parts[0]
     parsing = {**columns[0].parsing, "unit": columns[0].unit} if columns else {}
-    text, numbers = field.kind.parse(pc.ascii_trim_whitespace(cells), parsing)
-    return fold(text), numbers
+    text, numbers = kind.parse(pc.ascii_trim_whitespace(cells), parsing)
+    return Parsed(fold(text), numbers)
 
 
 def _present(cells: pa.Array, column: Column) -> pa.Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dhat_cli.kernel import inlined, kernel, lean_kernel
+from dhat_cli.kernel import inlined, kernel, part
 
 # BREAK parts two words where a comma, a bracket or a dash stood, and END closes each cell.
 BREAK, END, SPACE = 30, 31, 32
@@ -57,7 +57,7 @@ def _lower(byte: int) -> int:
     return byte + 32 * (65 <= byte <= 90)
 
 
-@lean_kernel
+@part
 def _code(cell: np.ndarray, text: np.ndarray) -> int:
     """Write one word with no leading zeros, and return its length."""
     size = 0
@@ -69,7 +69,7 @@ def _code(cell: np.ndarray, text: np.ndarray) -> int:
     return size
 
 
-@lean_kernel
+@part
 def _words(cell: np.ndarray, text: np.ndarray) -> int:
     """Write the words, and return their length.
 
@@ -103,12 +103,12 @@ def _at(cell: np.ndarray, at: int) -> int:
     return cell[at] if 0 <= at < len(cell) else SPACE
 
 
-@inlined
+@part
 def _ends_word(byte: int) -> bool:
     return not (is_letter(byte) or is_digit(byte))
 
 
-@inlined
+@part
 def _digits_from(cell: np.ndarray, start: int) -> int:
     end = start
     while end < len(cell) and is_digit(cell[end]):
@@ -116,7 +116,7 @@ def _digits_from(cell: np.ndarray, start: int) -> int:
     return end - start
 
 
-@inlined
+@part
 def _letters(cell: np.ndarray, start: int, step: int) -> int:
     """How many letters follow one another from here, in one direction."""
     count = 0
@@ -125,7 +125,7 @@ def _letters(cell: np.ndarray, start: int, step: int) -> int:
     return count
 
 
-@lean_kernel
+@part
 def _joins(cell: np.ndarray, at: int) -> bool:
     """Whether this mark stands inside a word."""
     mark, before, after = cell[at], _at(cell, at - 1), _at(cell, at + 1)

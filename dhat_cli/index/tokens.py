@@ -9,7 +9,7 @@ import numpy as np
 
 from dhat_cli.index.texts import Texts
 from dhat_cli.index.tidy import BREAK, END, POINT, SPACE, ZERO, is_digit
-from dhat_cli.kernel import inlined, kernel, lean_kernel
+from dhat_cli.kernel import inlined, kernel, lean_kernel, prefetch
 from dhat_cli.kinds.words import CODE, LETTER, NUMBER, PLAIN, entries
 from dhat_cli.parallel import batches, in_parallel
 
@@ -18,6 +18,7 @@ BRIDGE = TRIPLES  # marks a triple across a space, by which `sr60e` is found in 
 STEPS = 12  # per unit of log count, which then fits a byte
 UNSEEN_ROWS = 50  # a tiny file is taken as part of a larger one, so that its words can be rare
 LEXICON_SLOTS = 16_381  # a prime, with ample room
+CACHE_LINE = 64  # bytes
 POSITIVE = (1 << 63) - 1
 
 ENTRY = np.dtype([("spelling", "i8"), ("key", "i8"), ("sort", "i4"), ("given_name", "i4")])
@@ -114,6 +115,17 @@ def slot_of(key: int, slots: int) -> int:
 @inlined
 def log_size(rarity: Rarity) -> float:
     return np.log(rarity.nodes + UNSEEN_ROWS)
+
+
+@inlined
+def fetch_ahead(texts: Texts, rows: np.ndarray, place: int) -> None:
+    """For a loop over these rows that has come to this place."""
+    if place + 2 < len(rows):
+        prefetch(texts.starts, rows[place + 2])
+        prefetch(texts.numbers, rows[place + 2])
+        prefetch(texts.files, rows[place + 2])
+        for line in range(3):
+            prefetch(texts.letters, texts.starts[rows[place + 1]] + CACHE_LINE * line)
 
 
 @lean_kernel

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dhat_cli.arrays import joint
 from dhat_cli.errors import InputError
 from dhat_cli.io.identity import Earlier, row_keys
 from dhat_cli.io.ids import full_ids
@@ -101,7 +102,7 @@ def tied(
 
 def combined(records: Records, old: Labels, new: Labels, where: str) -> Labels:
     """Both sets of labels. For a pair that is in both, the new answer stands."""
-    ours, theirs = (each.left.astype(np.int64) << 32 | each.right for each in (old, new))
+    ours, theirs = (joint(each.left, each.right) for each in (old, new))
     kept = ~np.isin(ours, theirs)
     both = Labels(*(np.append(a[kept], b) for a, b in zip(old, new, strict=True)))
     fix = "some are earlier labels: answer that pair anew, or use `dhat match --forget labels`"

@@ -47,9 +47,7 @@ def detect_identifier(sample: Sample) -> bool:
 
 
 def detect_phone(sample: Sample) -> bool:
-    if settle(sample):
-        return False
-    if sample.share(r"\+?([-()./ ]{0,3}\d){7,15}( ?(x|ext\.?) ?\d+)?") < 0.7:
+    if sample.share(r"\+?([-()./ ]{0,3}\d){7,15}( ?(x|ext\.?) ?\d+)?") < 0.7 or settle(sample):
         return False
     dialled = sample.share(r"[+(].*|\d{3}[-./ ]+\d{3}[-. ]\d{4}|0\d+ [\d ]+")
     return (

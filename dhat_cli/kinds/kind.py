@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 
     def share(self, pattern: str) -> float:
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
-        return sum(matches(value) is not None for value in self.values) / len(self.values)
+        return sum(map(bool, map(matches, self.values))) / len(self.values)
 
     def hints(self, pattern: str) -> bool:
         return re.search(pattern, self.header) is not None
@@ -82,7 +82,12 @@ def as_word(numbers: pa.Array) -> pa.Array:
 
 
 def without(cells: pa.Array, pattern: str, instead: str = "") -> pa.Array:
-    return pc.replace_substring_regex(cells, f"(?i){pattern}", instead)
+    # Finding is several times quicker than replacing, and most cells need no change.
+    found = pc.match_substring_regex(cells, f"(?i){pattern}")
+    if not found.true_count:
+        return cells
+    changed = pc.replace_substring_regex(cells.filter(found), f"(?i){pattern}", instead)
+    return pc.replace_with_mask(cells, found, changed)
 
 
 def mean_words(values: Sequence[str]) -> float:

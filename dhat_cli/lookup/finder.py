@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import joint, places_in_groups, spans
 from dhat_cli.compare.comparer import Comparer
 from dhat_cli.index.catalogue import NEIGHBOURS
 from dhat_cli.index.texts import Field, encode, fields_of, rows_of, stacked
@@ -22,7 +23,7 @@ from dhat_cli.lookup.saved import Indexed, kept_index
 from dhat_cli.options import Options
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.resolve.rules import Rules, breaks
-from dhat_cli.results.join import Lines, best_partners, places_in_groups, side_by_side
+from dhat_cli.results.join import Lines, best_partners, side_by_side
 from dhat_cli.results.saved import load_saved, stored_rules
 from dhat_cli.results.tables import cluster_table
 from dhat_cli.score.arithmetic import probability
@@ -146,7 +147,7 @@ class Finder:
         return Scored(asking[best], rows[shown], probability(log_odds.astype(np.float64)))
 
     def _with_cluster(self, pairs: Pairs) -> np.ndarray:
-        return pairs.left.astype(np.int64) << 32 | self.cluster[pairs.right]
+        return joint(pairs.left, self.cluster[pairs.right])
 
     def _allowed(self, queries: Queries, pairs: Pairs) -> Pairs:
         """Each query's nearest rows among the clusters that no rule keeps it from."""
@@ -161,7 +162,7 @@ class Finder:
             for side in ("left", "right")
         )
         each = np.repeat(np.arange(len(joins)), end - first)
-        member = order[first[each] + places_in_groups(each)]
+        member = order[spans(first, end - first)]
         broken = breaks(points, len(members) + (joins >> 32)[each], member).any(axis=1)
         kept = np.flatnonzero(np.bincount(each, broken, len(joins))[join_of] == 0)
         kept = kept[places_in_groups(pairs.left[kept]) < NEIGHBOURS]

@@ -11,8 +11,9 @@ from random import Random
 
 import numpy as np
 
+from dhat_cli.arrays import pair_numbers
 from dhat_cli.compare.comparer import Comparer
-from dhat_cli.index.candidates import Nodes, distinct_pairs, pair_numbers
+from dhat_cli.index.candidates import Nodes, distinct_pairs
 from dhat_cli.index.texts import Field, Texts, rows_of, stacked
 from dhat_cli.index.tidy import BREAK, END
 from dhat_cli.lookup.saved import Indexed

@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from dhat_cli.arrays import distinct, joint, parted, spans
 from dhat_cli.paper.profile import Values
 from dhat_cli.parallel import in_parallel
 from dhat_cli.stages import Pairs
@@ -20,11 +21,6 @@ NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 def words_of(text: str) -> list[str]:
     return text.translate(NO_PUNCTUATION).split()
-
-
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The ranges [start, start + length), one after another."""
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
 
 
 @dataclass(frozen=True)
@@ -126,11 +122,10 @@ def overlap_pairs(values: Values, starts: np.ndarray) -> Pairs:
 
     def pairs_of(part: slice) -> np.ndarray:
         partners = postings[spans(begins[part], lengths[part])] % total
-        pairs = np.sort(np.repeat(rows[part], lengths[part]) * total + partners)
-        return pairs[np.diff(pairs, prepend=-1) > 0]
+        return distinct(joint(np.repeat(rows[part], lengths[part]), partners))
 
     full = np.flatnonzero(np.diff(np.cumsum(lengths) // BATCH_POSTINGS, prepend=0))
     cuts = [0, *np.searchsorted(rows, rows[full]), len(rows)]  # never within a row
     parts = [slice(low, high) for low, high in pairwise(cuts)]
     pairs = np.concatenate(list(in_parallel(pairs_of, parts, "blocking")))
-    return Pairs((pairs // total).astype(np.int32), (pairs % total).astype(np.int32))
+    return Pairs(*parted(pairs))

@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Hamming, Levenshtein
 from rapidfuzz.process import cpdist
 
+from dhat_cli.arrays import joint
 from dhat_cli.paper.blocker import Bags
 from dhat_cli.parallel import batches
 from dhat_cli.stages import Pairs
@@ -34,7 +35,7 @@ def feature_matrix(comparisons: list[Comparison], pairs: Pairs) -> np.ndarray:
         both = np.flatnonzero((left >= 0) & (right >= 0))
         if len(both):
             # Rows repeat their values, so each pair of values is compared once.
-            keys, places = np.unique(left[both] << 32 | right[both], return_inverse=True)
+            keys, places = np.unique(joint(left[both], right[both]), return_inverse=True)
             similarities = np.array(comparison.compare(keys >> 32, keys & 0xFFFFFFFF), np.float32)
             features[at : at + len(comparison.names), both] = similarities[:, places]
         at += len(comparison.names)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from dhat_cli.arrays import places_in_groups
 from dhat_cli.resolve.decide import bar_of
-from dhat_cli.results.join import places_in_groups
 from dhat_cli.stages import Decision, Pairs, Scored
 
 MOST_DOUBTFUL, SAMPLED = 200, 100

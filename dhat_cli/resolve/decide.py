@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from dhat_cli.index.candidates import Nodes, pair_numbers
+from dhat_cli.arrays import pair_numbers, spans
+from dhat_cli.index.candidates import Nodes
 from dhat_cli.resolve.judge import VOTE, Known
 from dhat_cli.resolve.linkage import agglomerate, components, cut, permitted
 from dhat_cli.resolve.links import doubts, histogram
@@ -115,11 +116,8 @@ def _across_two(
     partners = np.where(
         too_many[cluster[lefts]] & (cluster[lefts] != lefts), 1, widths[cluster[lefts]]
     )
-    first = (np.cumsum(widths) - widths)[cluster[lefts]] - (np.cumsum(partners) - partners)
-    left, right = (
-        np.repeat(lefts, partners),
-        rights[np.repeat(first, partners) + np.arange(partners.sum())],
-    )
+    first = (np.cumsum(widths) - widths)[cluster[lefts]]
+    left, right = np.repeat(lefts, partners), rights[spans(first, partners)]
 
     one, other = nodes.of_row[left], nodes.of_row[right]
     log_odds = np.minimum(sureness[one], sureness[other])

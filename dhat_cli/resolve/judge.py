@@ -3,17 +3,20 @@ of them all."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from dhat_cli.arrays import distinct, pair_numbers, parted
 from dhat_cli.compare.comparer import Comparer
-from dhat_cli.index.candidates import Nodes, distinct_pairs, pair_numbers
+from dhat_cli.index.candidates import Nodes
 from dhat_cli.index.search import NO_POINTS
 from dhat_cli.resolve.linkage import agglomerate, cut, leaf_order
 from dhat_cli.resolve.rules import breaks
-from dhat_cli.score.model import Model
+from dhat_cli.score.model import Model, fit
 from dhat_cli.score.rivals import SUREST, Graph
+from dhat_cli.score.sample import take_sample
 from dhat_cli.stages import Labels, Pairs, Scored
 
 MOST_TESTS = 10  # rounds, in each of which the groups that changed are tested
@@ -54,16 +57,29 @@ class Known(NamedTuple):
         return pins
 
 
+def tune(
+    comparer: Comparer,
+    nodes: Nodes,
+    pairs: Pairs,
+    known: Known,
+    core: np.ndarray,
+    sizes: np.ndarray,
+) -> tuple[Model, Comparer]:
+    """The model of a sample of sorted pairs of nodes, and a comparer that remembers their features.
+
+    See `Sample` for `core` and `sizes`.
+    """
+    sample, rows = take_sample(comparer, nodes, pairs, core, sizes), nodes.rows_of(pairs)
+    model = fit(comparer, rows, sample, known.pins(pairs, nodes.files), known.answers(pairs) != 0)
+    return model, replace(comparer, compared=(rows, sample.features)) if core.all() else comparer
+
+
 def judge(model: Model, comparer: Comparer, nodes: Nodes, pairs: Pairs, known: Known) -> Scored:
     """From sorted pairs of nodes. The result is sorted, without the pairs that the screen rules
     out, and with those that tested a group."""
-
-    def rows_of(pairs: Pairs) -> Pairs:
-        return Pairs(nodes.rows[pairs.left], nodes.rows[pairs.right])
-
-    kept = model.screened(comparer, rows_of(pairs)) | (known.answers(pairs) != 0)
+    kept = model.screened(comparer, nodes.rows_of(pairs)) | (known.answers(pairs) != 0)
     pairs, files = Pairs(pairs.left[kept], pairs.right[kept]), nodes.files
-    verdicts, pins = model.verdicts(comparer, rows_of(pairs)), known.pins(pairs, files)
+    verdicts, pins = model.verdicts(comparer, nodes.rows_of(pairs)), known.pins(pairs, files)
     log_odds = np.where(np.isnan(pins), verdicts[:, 0], pins)
     group = np.arange(len(files))
     for done in range(MOST_TESTS):
@@ -72,7 +88,9 @@ def judge(model: Model, comparer: Comparer, nodes: Nodes, pairs: Pairs, known: K
             break
         places = np.searchsorted(pair_numbers(*pairs), pair_numbers(*tests))
         pairs = Pairs(*(np.insert(old, places, new) for old, new in zip(pairs, tests, strict=True)))
-        verdicts = np.insert(verdicts, places, model.verdicts(comparer, rows_of(tests)), axis=0)
+        verdicts = np.insert(
+            verdicts, places, model.verdicts(comparer, nodes.rows_of(tests)), axis=0
+        )
         # After the first round, only the pairs that touch a new one are weighed again.
         is_touched = np.full(len(files), not done)
         is_touched[tests.left] = is_touched[tests.right] = True
@@ -101,5 +119,5 @@ def _untested_pairs(
         first = first[first + stride < nodes]
         first = first[group[first] == group[first + stride]]
         found.append(pair_numbers(order[first], order[first + stride]))
-    numbers, old = np.sort(np.concatenate(found)), np.append(pair_numbers(*pairs), -1)
-    return now, distinct_pairs(numbers[old[np.searchsorted(old[:-1], numbers)] != numbers])
+    numbers, old = distinct(np.concatenate(found)), np.append(pair_numbers(*pairs), -1)
+    return now, Pairs(*parted(numbers[old[np.searchsorted(old[:-1], numbers)] != numbers]))

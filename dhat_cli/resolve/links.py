@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dhat_cli.index.candidates import pair_numbers
+from dhat_cli.arrays import pair_numbers
 from dhat_cli.resolve.linkage import components
 from dhat_cli.resolve.rules import Rules
 from dhat_cli.stages import Decision, Labels, Pairs, Scored

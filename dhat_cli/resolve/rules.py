@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dhat_cli.arrays import pair_numbers
 from dhat_cli.errors import InputError
-from dhat_cli.index.candidates import NEIGHBOURHOOD, pair_numbers
+from dhat_cli.index.candidates import NEIGHBOURHOOD
 from dhat_cli.index.search import REACH
 from dhat_cli.index.texts import Field, encode
 from dhat_cli.index.tidy import BREAK, SPACE

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dhat_cli.arrays import distinct, joint, pair_numbers, parted
 from dhat_cli.errors import InputError
 from dhat_cli.io import stored
 from dhat_cli.io.documents import load_json
@@ -34,7 +35,7 @@ class Truth:
     def holds(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         if self.keys is None:
             return self.label[left] == self.label[right]
-        return np.isin(metrics.pair_keys(left, right), self.keys)
+        return np.isin(pair_numbers(left, right), self.keys)
 
     def pairs_across(self, split: int) -> int:
         if self.keys is not None:
@@ -86,7 +87,7 @@ def as_truth(records: Records, table: pa.Table, where: str) -> Truth:
     if len(records.sources) != 2:
         return Truth(label, known)
     across = records.source_of[left] != records.source_of[right]
-    return Truth(label, known, np.unique(metrics.pair_keys(left, right)[across]))
+    return Truth(label, known, distinct(pair_numbers(left, right)[across]))
 
 
 def score_decision(
@@ -95,7 +96,7 @@ def score_decision(
     """Two files are scored by their links, anything else by the pairs within its clusters."""
     found, true = found[truth.known], truth.label[truth.known]
     if links is None:
-        counts = list(map(metrics.pairs_within, (metrics.both(found, true), found, true)))
+        counts = list(map(metrics.pairs_within, (joint(found, true), found, true)))
     else:
         left, right = _across(records, truth, links)
         correct = int(truth.holds(left, right).sum())
@@ -110,12 +111,12 @@ def score_candidates(records: Records, truth: Truth, pairs: Pairs) -> dict[str, 
         own &= truth.label[pairs.left] == truth.label[pairs.right]
         group = components(len(records), pairs.left[own], pairs.right[own])
         left, right = _across(records, truth, pairs)
-        found = np.unique(metrics.pair_keys(group[left], group[right])[truth.holds(left, right)])
+        found = distinct(pair_numbers(group[left], group[right])[truth.holds(left, right)])
         if truth.keys is None:
             sizes = np.bincount(group)
-            reached = int(np.prod(sizes[np.array(np.divmod(found, 2**32))], axis=0).sum())
+            reached = int(np.prod(sizes[np.array(parted(found))], axis=0).sum())
         else:
-            wanted = metrics.pair_keys(*group[np.array(np.divmod(truth.keys, 2**32))])
+            wanted = pair_numbers(*group[np.array(parted(truth.keys))])
             reached = int(np.isin(wanted, found).sum())
         true = truth.pairs_across(records.starts[1])
     else:
@@ -131,7 +132,7 @@ def score_candidates(records: Records, truth: Truth, pairs: Pairs) -> dict[str, 
 
 def _across(records: Records, truth: Truth, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
     """The distinct pairs that join two files, among the rows that the truth speaks of."""
-    left, right = np.divmod(np.unique(metrics.pair_keys(*pairs)), 2**32)
+    left, right = parted(distinct(pair_numbers(*pairs)))
     kept = records.source_of[left] != records.source_of[right]
     kept &= truth.known[left] & truth.known[right]
     return left[kept], right[kept]

@@ -18,7 +18,7 @@ from dhat_cli.io.read import name_key
 from dhat_cli.io.records import Records
 from dhat_cli.io.schema import Column, Schema
 from dhat_cli.results.columns import Counterparts, counterparts
-from dhat_cli.schema.requests import sides
+from dhat_cli.schema.requests import bare, sides
 
 ALIGNED = "aligned"  # the `reason` of a column that the user paired, so it travels with the schema
 MOST_COMPARED = 500
@@ -29,9 +29,9 @@ SHARED_WORDS = 0.6
 def mark_aligned(schema: Schema, requests: Iterable[str]) -> None:
     """Note in the schema which pairings came from --align."""
     for pair in sides(requests):
-        names = set(map(_bare, pair))
+        names = set(map(bare, pair))
         for columns in schema.fields().values():
-            own = [c for c in columns if names & {_bare(c.name), _bare(c.source + c.name)}]
+            own = [c for c in columns if names & {bare(c.name), bare(c.source + c.name)}]
             for column in own if len(own) > 1 else ():
                 column.reason = ALIGNED
 
@@ -139,14 +139,10 @@ def _words(text: str, column: Column) -> frozenset[str]:
     if day := read_date(text, column.parsing.get("day_first", True)):
         return frozenset([day])
     if not any(map(str.isalpha, text)):
-        return frozenset([_bare(re.sub(r"[.,]00?\W*$", "", text))[-10:] or text])
-    return frozenset(filter(None, map(_bare, text.split())))
+        return frozenset([bare(re.sub(r"[.,]00?\W*$", "", text))[-10:] or text])
+    return frozenset(filter(None, map(bare, text.split())))
 
 
 def _agree(one: frozenset[str], other: frozenset[str]) -> bool:
     fewer, more = sorted((len(one), len(other)))
     return len(one & other) >= max(SHARED_WORDS * fewer, more / 3)
-
-
-def _bare(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))

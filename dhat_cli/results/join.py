@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import places_in_groups
 from dhat_cli.io.header import unique_names
 from dhat_cli.results.tables import rounded
 from dhat_cli.stages import Scored
@@ -42,11 +43,6 @@ def best_partners(found: Scored, owners: np.ndarray, cut: float, top: int | None
     places = np.where(counts[rows] > 0, first[rows] + ranks, -1)
     partners, scores = np.append(right, -1)[places], np.append(scores, np.nan)[places]
     return Lines(rows, partners, scores, ranks + 1, (ranks == 0) & (scores > cut))
-
-
-def places_in_groups(groups: np.ndarray) -> np.ndarray:
-    """Each entry's place among the equal ones of a sorted array."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
 def side_by_side(

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dhat_cli.arrays import joint
 from dhat_cli.errors import InputError
 from dhat_cli.io.database import Table
 from dhat_cli.io.export import check_output, export
@@ -107,7 +108,7 @@ def merged(
         has_real[cluster[worths == 2]] = True
         rows = np.flatnonzero((worths > has_real[cluster]) & contested)
         values = cells.take(rows)
-        same = cluster[rows].astype(np.int64) << 32 | values.dictionary_encode().indices.to_numpy()
+        same = joint(cluster[rows], values.dictionary_encode().indices.to_numpy())
         if rule == "all":
             rows = np.sort(np.append(rows[np.unique(same, return_index=True)[1]], alone))
             return _joined(cells.take(rows), cluster[rows], len(ids))

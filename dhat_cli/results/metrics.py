@@ -4,22 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from dhat_cli.arrays import joint
+
 RANKS = (1, 5, 10, 15)
-
-
-def pair_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """One number per pair, whichever way round it is written."""
-    return np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
 
 
 def pairs_within(labels: np.ndarray) -> int:
     sizes = np.unique(labels, return_counts=True)[1]
     return int((sizes * (sizes - 1) // 2).sum())
-
-
-def both(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A label shared by the rows that share both of these labels."""
-    return first.astype(np.int64) << 32 | second
 
 
 def pairwise(correct: int, found: int, true: int) -> dict[str, float]:
@@ -31,7 +23,7 @@ def pairwise(correct: int, found: int, true: int) -> dict[str, float]:
 def b_cubed(found: np.ndarray, true: np.ndarray) -> dict[str, float]:
     if not len(found):
         return {}
-    overlap = _group_sizes(both(found, true))
+    overlap = _group_sizes(joint(found, true))
     precision, recall = (float(np.mean(overlap / _group_sizes(side))) for side in (found, true))
     return {f"bcubed_{name}": value for name, value in _with_f1(precision, recall).items()}
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import joint, parted
+
 
 class Lineage(NamedTuple):
     """Where a folder's cluster ids come from."""
@@ -51,10 +53,9 @@ def carry_over(cluster: np.ndarray, lineage: Lineage, notes: list[str]) -> tuple
 
 def _overlaps(cluster: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cluster with each old id among its rows, and the number of those rows."""
-    known, base = before > 0, before.max(initial=0) + 1
-    keys = cluster[known].astype(np.int64) * base + before[known]
-    keys, shared = np.unique(keys, return_counts=True)
-    return keys // base, keys % base, shared
+    known = before > 0
+    keys, shared = np.unique(joint(cluster[known], before[known]), return_counts=True)
+    return *parted(keys), shared
 
 
 def _hand_down(ids: np.ndarray, new: np.ndarray, old: np.ndarray, shared: np.ndarray) -> None:

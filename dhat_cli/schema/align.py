@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from dhat_cli.io.records import Records
 from dhat_cli.io.schema import Column
 from dhat_cli.options import Options
 from dhat_cli.schema import requests
-from dhat_cli.schema.likeness import Group, Likeness
+from dhat_cli.schema.likeness import Group
 from dhat_cli.schema.roles import GENERAL
 
 WEAKEST, SURE = 0.45, 1.3  # likenesses of counterparts
@@ -19,11 +19,11 @@ MOST_JOINED = 5
 FULLER = 0.3  # of several likely counterparts, a well-filled one brings the most evidence
 
 Field = list[Group]  # at most one from each file
+Measure = Callable[[list[Group], list[Group]], np.ndarray]  # see `Likeness`
 
 
-def align(records: Records, columns: list[Column], options: Options) -> None:
+def align(records: Records, columns: list[Column], options: Options, likeness: Measure) -> None:
     """Give counterparts one field. Each file in turn is matched to the fields so far."""
-    requests.leave_out(options, columns)
     requested = requests.aligned(options.alignments, columns)
     for column in (column for chosen in requested for column in chosen):
         column.used, column.reason, column.role = True, "", column.role or "text"
@@ -37,7 +37,8 @@ def align(records: Records, columns: list[Column], options: Options) -> None:
         groups = [Group(source, [column]) for column in own]
         open_fields = [field for field in fields if all(g.source is not source for g in field)]
         _match_headers(groups, open_fields)
-        _match_values(groups, open_fields, is_unlinked=len(groups) == len(own) and not requested)
+        is_unlinked = len(groups) == len(own) and not requested
+        _match_values(groups, open_fields, likeness, is_unlinked)
         fields = [field for field in fields if field] + [[group] for group in groups]
     _name(fields, columns)
 
@@ -53,15 +54,16 @@ def _match_headers(groups: list[Group], fields: list[Field]) -> None:
                 break
 
 
-def _match_values(groups: list[Group], fields: list[Field], is_unlinked: bool) -> None:
+def _match_values(
+    groups: list[Group], fields: list[Field], likeness: Measure, is_unlinked: bool
+) -> None:
     """The most alike first. Placed groups leave their list; a field joined on is emptied."""
     if not (groups and fields):
         return
     field_of, heads = {field[0]: field for field in fields}, [field[0] for field in fields]
-    likeness = Likeness()
     alike = likeness(heads, groups)
     # A file with no counterpart at all cannot be linked, so its likeliest one is taken.
-    weakest = min(WEAKEST, alike.max()) if is_unlinked else WEAKEST
+    weakest = min(WEAKEST, alike.max()) if is_unlinked and alike.any() else WEAKEST
     lone = [len(field) == 1 for field in fields]
     theirs = heads + list(_joins(heads, groups, alike * np.array(lone)[:, None], likeness))
     own = groups + list(_joins(groups, heads, alike.T, likeness))
@@ -80,7 +82,7 @@ def _match_values(groups: list[Group], fields: list[Field], is_unlinked: bool) -
 
 
 def _joins(
-    parts: list[Group], wholes: list[Group], alike: np.ndarray, likeness: Likeness
+    parts: list[Group], wholes: list[Group], alike: np.ndarray, likeness: Measure
 ) -> Iterator[Group]:
     """Columns, such as `first` and `last`, that together are more like one of `wholes`."""
     for at, whole in enumerate(wholes):

@@ -18,6 +18,7 @@ from dhat_cli.options import Options
 from dhat_cli.parallel import in_parallel
 from dhat_cli.schema import fillers, requests
 from dhat_cli.schema.align import align
+from dhat_cli.schema.likeness import Likeness
 from dhat_cli.schema.roles import find_names, header_words, settle_roles
 
 SAMPLE_SIZE = 300
@@ -48,7 +49,8 @@ def profile(records: Records, options: Options) -> Schema:
     for source in records.sources:
         own = [column for column in columns if column.source == source.name]
         find_names(source, [c for c in own if (c.source, c.name) not in unchosen])
-    align(records, columns, options)
+    requests.leave_out(options, columns)
+    align(records, columns, options, Likeness())
     schema = Schema("auto", columns)
     settle_roles(list(schema.fields().values()))
     return schema

@@ -14,16 +14,19 @@ UNCHOSEN = "not in --on"
 
 def named(name: str, columns: list[Column], option: str) -> list[Column]:
     """The columns called NAME or SOURCE:NAME, in any letter case and spacing."""
-    for key in (str.strip, _bare):
-        found = [c for c in columns if key(name) in (key(c.name), key(f"{c.source}:{c.name}"))]
-        if found:
+    if found := [column for column in columns if column.name == name]:
+        return found
+    for key in (str.strip, lambda text: bare(text) or text):
+        wanted = key(name)
+        if found := [c for c in columns if wanted in (key(c.name), key(f"{c.source}:{c.name}"))]:
             return found
     known = ", ".join(dict.fromkeys(column.name for column in columns[:30]))
     raise InputError(f"{option}: there is no column {name!r}; the columns are {known}")
 
 
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+def bare(name: str) -> str:
+    """Only its letters and digits, in lower case."""
+    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def leave_out(options: Options, columns: list[Column]) -> None:

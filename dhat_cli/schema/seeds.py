@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dhat_cli.arrays import distinct, joint, parted, spans
 from dhat_cli.io.records import Source
 
 QUERIES, TARGETS, MOST_SEEDS = 800, 20_000, 120  # rows
@@ -16,8 +17,6 @@ LEAD = 1.3  # the best partner's similarity, over that of the next
 
 def sure_pairs(one: Source, other: Source) -> tuple[np.ndarray, np.ndarray]:
     """Rows that share rare words, in whatever columns, and clearly prefer each other."""
-    from scipy import sparse
-
     if len(one.ids) > len(other.ids):
         return sure_pairs(other, one)[::-1]
     # Where only a part of the larger file is searched, more rows must ask.
@@ -28,26 +27,26 @@ def sure_pairs(one: Source, other: Source) -> tuple[np.ndarray, np.ndarray]:
     (our_rows, ours), (their_rows, theirs) = map(_words, (one, other), rows)
     encoded = pa.concat_arrays([ours, theirs]).dictionary_encode()
     holders = np.split(np.asarray(encoded.indices), [len(ours)])
-    left, right = (
-        sparse.csr_array(
-            (np.ones(len(words), bool), (at, words)), (len(own), len(encoded.dictionary))
-        )
-        for at, words, own in zip((our_rows, their_rows), holders, rows, strict=True)
-    )
-    counts = np.array([left.sum(axis=0), right.sum(axis=0)])
+    # Each word of a row once, in the order of the words.
+    (our_words, our_rows), (their_words, their_rows) = sides = [
+        parted(distinct(joint(words, at)))
+        for words, at in zip(holders, (our_rows, their_rows), strict=True)
+    ]
+    counts = np.array([np.bincount(words, None, len(encoded.dictionary)) for words, _ in sides])
     idf = np.log((len(rows[1]) + 5) / counts.max(axis=0).clip(1))
     weights = idf**2 * (counts.min(axis=0) > 0)
-    norms = [np.sqrt(side @ weights) + 1 for side in (left, right)]
-    telling = sparse.diags_array(weights * (counts.max(axis=0) <= COMMONEST))
-    found = (left @ telling @ right.T.astype(float)).tocoo()
-    cosines = found.data / norms[0][found.row] / norms[1][found.col]
+    norms = [np.sqrt(np.bincount(at, weights[words])) + 1 for words, at in sides]
+    met = (counts[1] * (counts.max(axis=0) <= COMMONEST))[our_words]
+    partners = their_rows[spans(np.searchsorted(their_words, our_words), met)]
+    pairs, pair_of = np.unique(joint(np.repeat(our_rows, met), partners), return_inverse=True)
+    left, right = parted(pairs)
+    products = np.bincount(pair_of, np.repeat(weights[our_words], met))
+    cosines = products / norms[0][left] / norms[1][right]
     # Each pair against the best other pair of either row.
-    lead = np.minimum(*(_lead(end, cosines) for end in (found.row, found.col)))
-    sure = np.flatnonzero(lead > LEAD)
-    sure = sure[np.argsort(-cosines[sure], kind="stable")][
-        : max(10, min(MOST_SEEDS, len(sure) // 2))
-    ]
-    return rows[0][found.row[sure]], rows[1][found.col[sure]]
+    sure = np.flatnonzero(np.minimum(_lead(left, cosines), _lead(right, cosines)) > LEAD)
+    most = max(10, min(MOST_SEEDS, len(sure) // 2))
+    sure = sure[np.argsort(-cosines[sure], kind="stable")][:most]
+    return rows[0][left[sure]], rows[1][right[sure]]
 
 
 def _lead(owners: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dhat_cli.compare.comparer import selected
+from dhat_cli.compare.comparer import selected, sliced
 from dhat_cli.compare.features import Features
 from dhat_cli.compare.names import FIELD_FEATURES, RECORD_FEATURES
 from dhat_cli.compare.traits import FIELD_TRAITS, TABLE_TRAITS
@@ -96,17 +96,8 @@ def adapt(
 
 
 def _parts(features: Features) -> list[Features]:
-    def part(batch: slice) -> Features:
-        starts = features.starts[batch.start : batch.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        return Features(
-            starts - starts[0],
-            features.fields[entries],
-            features.entries[entries],
-            features.records[batch],
-        )
-
-    return [*map(part, batches(len(features.records), PAIRS_PER_BATCH) or [slice(0, 0)])]
+    parts = batches(len(features.records), PAIRS_PER_BATCH) or [slice(0, 0)]
+    return [sliced(features, pairs) for pairs in parts]
 
 
 def _say(sample: Sample) -> np.ndarray:

@@ -11,6 +11,7 @@ from dhat_cli.compare.features import Features
 from dhat_cli.kernel import inlined, kernel
 
 Array = Any  # a NumPy array, or a tensor in training
+NEWTON_STEPS = 8
 
 
 class Arithmetic:
@@ -46,6 +47,28 @@ class Arithmetic:
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(log_odds / 2)) / 2
+
+
+def logistic_regression(
+    inputs: np.ndarray, successes: np.ndarray, trials: Any = 1, offsets: Any = 0.0
+) -> np.ndarray:
+    """The weights, by Newton's method, under a standard normal prior."""
+
+    def loss(weights: np.ndarray) -> float:
+        log_odds = offsets + inputs @ weights
+        errors = trials * np.logaddexp(0, log_odds) - successes * log_odds
+        return errors.sum() + weights @ weights / 2
+
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(NEWTON_STEPS):
+        chances = probability(offsets + inputs @ weights)
+        scaled = inputs * np.sqrt(trials * chances * (1 - chances))[:, None]
+        slopes = (successes - trials * chances) @ inputs - weights
+        step = np.linalg.solve(scaled.T @ scaled + np.eye(len(weights)), slopes)
+        while loss(weights + step) > loss(weights):  # far from the answer, a step can overshoot
+            step /= 2
+        weights += step
+    return weights
 
 
 @inlined

@@ -8,22 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from dhat_cli.compare.comparer import Comparer
-from dhat_cli.index.candidates import Nodes
+from dhat_cli.compare.comparer import Comparer, selected
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.score import rivals
 from dhat_cli.score.adapt import HOPELESS, PAIRS_PER_BATCH, adapt
-from dhat_cli.score.arithmetic import probability
+from dhat_cli.score.arithmetic import logistic_regression, probability
 from dhat_cli.score.committee import Committee, trained
 from dhat_cli.score.network import Tuning
 from dhat_cli.score.rivals import SUREST, Graph
-from dhat_cli.score.sample import take_sample
+from dhat_cli.score.sample import Sample
 from dhat_cli.score.screen import STATES, fit_screen, gets_through
 from dhat_cli.stages import Pairs
 
 DECIMALS = 5  # that model.json holds, so that a saved model scores as the fitted one does
-MOST_EXPLAINED = 60  # fields; leaving each one out costs a pass over all the others
-SCREENED_PER_BATCH = 1 << 16
+# Leaving a field out costs a pass over all the others, so a wide table has only some explained.
+MOST_EXPLAINED, FEWEST_EXPLAINED, EXPLAINED_ENTRIES = 60, 5, 12_000
 TYPICAL = 40  # matches, and near misses, on which the fields' evidence is averaged
 LABEL_TRUST = 1.5  # about the log-odds by which labels are expected to move the score of a pair
 
@@ -39,23 +38,14 @@ class Model:
 
     def screened(self, comparer: Comparer, rows: Pairs) -> np.ndarray:
         """A mark on the pairs of rows that are worth their features."""
-
-        def through(batch: slice) -> np.ndarray:
-            pairs = Pairs(rows.left[batch], rows.right[batch])
-            return gets_through(self.screen, comparer.texts, pairs)
-
-        parts = batches(len(rows.left), SCREENED_PER_BATCH) or [slice(0)]
-        return np.concatenate(list(in_parallel(through, parts)))
+        return gets_through(self.screen, comparer.texts, rows)
 
     def verdicts(self, comparer: Comparer, rows: Pairs, hide: int = -1) -> np.ndarray:
         """Each pair of rows on its own: see `Network.judge`."""
-
-        def judge(batch: slice) -> np.ndarray:
-            features = comparer(Pairs(rows.left[batch], rows.right[batch]), hide)
-            return self.network.assess(features, self.tuning)
-
-        parts = batches(len(rows.left), comparer.batch_size) or [slice(0)]
-        return np.concatenate(list(in_parallel(judge, parts, "Comparing")))
+        judged = comparer.in_batches(
+            rows, lambda features: self.network.assess(features, self.tuning), hide
+        )
+        return np.concatenate(judged)
 
     def reconsider(
         self, graph: Graph, verdicts: np.ndarray, pins: np.ndarray, settled: Any = np.nan
@@ -93,9 +83,8 @@ class Model:
         uses = np.bincount(features.fields, minlength=len(comparer.fields))
         weight = self.tuning.gains.sum(axis=1) * np.sqrt(uses)
         evidence = np.full((len(log_odds), len(uses)), np.nan)
-        for hide in np.argsort(-weight, kind="stable")[
-            : min(MOST_EXPLAINED, np.count_nonzero(uses))
-        ]:
+        most = np.clip(EXPLAINED_ENTRIES // len(uses), FEWEST_EXPLAINED, MOST_EXPLAINED)
+        for hide in np.argsort(-weight, kind="stable")[: min(most, np.count_nonzero(uses))]:
             pairs = pair_of[features.fields == hide]
             without = self.verdicts(comparer, Pairs(rows.left[pairs], rows.right[pairs]), int(hide))
             evidence[pairs, hide] = log_odds[pairs] - without[:, 0]
@@ -103,28 +92,21 @@ class Model:
 
 
 def fit(
-    comparer: Comparer,
-    nodes: Nodes,
-    pairs: Pairs,
-    core: np.ndarray,
-    sizes: np.ndarray,
-    pins: np.ndarray,
-    labelled: np.ndarray,
+    comparer: Comparer, rows: Pairs, sample: Sample, pins: np.ndarray, labelled: np.ndarray
 ) -> Model:
-    """Tune the network to sorted pairs of nodes. See `Sample` for `core` and `sizes`, and `adapt`
-    for `pins`. `labelled` marks the pins that are answers about just that pair."""
-    sample = take_sample(comparer, nodes, pairs, core, sizes)
-    network, rows = trained(), Pairs(nodes.rows[pairs.left], nodes.rows[pairs.right])
+    """Tune the network to a sample, whose pairs are of these rows. See `adapt` for `pins`.
+    `labelled` marks the pins that are answers about just that pair."""
+    network = trained()
     adapted = adapt(network, sample, pins, np.zeros(len(pins), bool))
     tuning, log_odds = adapted.tuning, np.full(len(pins), -SUREST, np.float32)
     log_odds[adapted.live] = adapted.reconsidered[-1]
     screen: np.ndarray = np.zeros((len(comparer.fields), STATES))
-    if core.sum() < sizes.sum():  # a table that fits the sample needs no short cuts
+    if sample.core.sum() < sample.sizes.sum():  # a table that fits the sample needs no short cuts
         screen = fit_screen(comparer.texts, len(screen), rows, log_odds)
         typical = _most_typical(network, adapted.verdicts)
         network, tuning = network.alone(typical), network.tunings(tuning)[typical]
     if labelled.any():
-        features = comparer(Pairs(rows.left[labelled], rows.right[labelled]))
+        features = selected(sample.features, np.flatnonzero(labelled))
         projected = network.project(features)
         own = network.judge(projected, features, tuning)[:, 0]
         reasons = network.reasons(projected, features, tuning)
@@ -162,11 +144,5 @@ def _lean(reasons: np.ndarray, log_odds: np.ndarray, answers: np.ndarray) -> np.
     """What to add to the last layer: logistic regression on the labels, held near zero."""
     scale = np.sqrt((reasons.astype(float) ** 2).sum(axis=1).mean()) + 1e-6
     inputs = np.hstack([reasons / scale, np.full((len(reasons), 1), 0.5)])
-    lean, prior = np.zeros(inputs.shape[1]), np.eye(inputs.shape[1]) / LABEL_TRUST**2
-    # The curvature of the logistic loss is at most a quarter, so these steps cannot overshoot.
-    inverse = np.linalg.inv(inputs.T @ inputs / 4 + prior)
-    for _ in range(50):
-        lean += inverse @ (
-            inputs.T @ (answers - probability(log_odds + inputs @ lean)) - prior @ lean
-        )
+    lean = LABEL_TRUST * logistic_regression(LABEL_TRUST * inputs, 1.0 * answers, offsets=log_odds)
     return np.append(lean[:-1] / scale, lean[-1] * 0.5)

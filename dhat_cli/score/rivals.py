@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dhat_cli.kernel import inlined, kernel
+from dhat_cli.kernel import inlined, kernel, lean_kernel, prefetch
 from dhat_cli.score.arithmetic import probability
 from dhat_cli.score.network import LOG_ODDS_UNIT
 
@@ -14,6 +14,9 @@ SUREST = 10.0  # log-odds beyond this say no more to other pairs
 LEVELS = (-5.0, -2.0, 0.0, 2.0, 5.0)  # of log-odds, at which a file's habits are counted
 END_FEATURES, HABITS = 16, 2 * (len(LEVELS) + 3) + 3
 STANDING = np.dtype([(name, "f4") for name in ("best", "second", "third", "partners", "odds")])
+UNOPPOSED = np.array([-SUREST, -SUREST, -SUREST, 0, 0], np.float32)  # a STANDING with no pair
+LEAP = 32  # neighbours that a search skips at once
+AHEAD = 12  # pairs, whose right ends are fetched from memory meanwhile
 
 
 class Graph(NamedTuple):
@@ -49,7 +52,13 @@ class Standings(NamedTuple):
 def standings(graph: Graph, log_odds: np.ndarray) -> Standings:
     clipped = np.clip(log_odds, -SUREST, SUREST, dtype=np.float32)
     beliefs = probability(clipped)
-    return Standings(clipped, beliefs, *_standings(graph, clipped, beliefs, np.exp(clipped)))
+    contests, nodes = (
+        np.tile(UNOPPOSED, shape).view(STANDING)
+        for shape in (graph.contests.max(initial=0) + 1, (len(graph.files), 2))
+    )
+    found = Standings(clipped, beliefs, contests, nodes)
+    _enter_all(graph, found, np.exp(clipped))
+    return found
 
 
 def habits(graph: Graph, now: Standings, core: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -96,29 +105,18 @@ def _adjacency(
     return starts[:-1], neighbours, pair_of, contests
 
 
-@kernel
-def _standings(
-    graph: Graph, log_odds: np.ndarray, beliefs: np.ndarray, odds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    contests = np.zeros(graph.contests.max() + 1 if len(log_odds) else 1, STANDING)
-    nodes = np.zeros((len(graph.files), 2), STANDING)
-    for standing in contests:
-        _empty(standing)
-    for node in range(len(graph.files)):
-        _empty(nodes[node, 0])
-        _empty(nodes[node, 1])
-        for at in range(graph.starts[node], graph.starts[node + 1]):
-            other, pair = graph.neighbours[at], graph.pair_of[at]
-            across = int(graph.files[node] != graph.files[other])
-            score = log_odds[pair], beliefs[pair], odds[pair]
-            _enter(contests[graph.contests[int(other < node), pair]], score)
-            _enter(nodes[node, across], score)
-    return contests, nodes
-
-
-@inlined
-def _empty(standing: Any) -> None:
-    standing.best = standing.second = standing.third = -SUREST
+@lean_kernel
+def _enter_all(graph: Graph, found: Standings, odds: np.ndarray) -> None:
+    for pair in range(len(odds)):
+        ahead = min(pair + AHEAD, len(odds) - 1)
+        prefetch(found.contests, graph.contests[1, ahead])
+        prefetch(found.nodes, graph.right[ahead])
+        left, right = graph.left[pair], graph.right[pair]
+        across = int(graph.files[left] != graph.files[right])
+        score = found.log_odds[pair], found.beliefs[pair], odds[pair]
+        for end in range(2 * (left != right)):
+            _enter(found.contests[graph.contests[end, pair]], score)
+            _enter(found.nodes[right if end else left, across], score)
 
 
 @inlined
@@ -136,12 +134,29 @@ def _squashed(value: float) -> float:
     return value / (abs(value) + 2)
 
 
+@inlined
+def _fetch_ahead(
+    graph: Graph, own: Standings, now: Standings, pairs: np.ndarray, place: int
+) -> None:
+    far, near = pairs[min(place + AHEAD, len(pairs) - 1)], pairs[min(place + 2, len(pairs) - 1)]
+    prefetch(graph.starts, graph.right[far])
+    prefetch(graph.copies, graph.right[far])
+    prefetch(graph.files, graph.right[far])
+    prefetch(now.nodes, graph.right[far])
+    for end in range(2):
+        prefetch(now.contests, graph.contests[end, far])
+        prefetch(own.contests, graph.contests[end, far])
+    prefetch(graph.neighbours, graph.starts[graph.right[near]])
+    prefetch(graph.pair_of, graph.starts[graph.right[near]])
+
+
 @kernel
 def end_features(graph: Graph, own: Standings, now: Standings, pairs: np.ndarray) -> np.ndarray:
     """For each end of these pairs. `own` is from the pairs alone, and `now` from the last round."""
     features = np.zeros((2, len(pairs), END_FEATURES), np.float32)
     seen, vouched = np.empty(2, np.float32), np.empty(2, np.float32)
     for place, pair in enumerate(pairs):
+        _fetch_ahead(graph, own, now, pairs, place)
         nodes = graph.left[pair], graph.right[pair]
         log_odds, alone = now.log_odds[pair], own.log_odds[pair]
         for end in range(2):
@@ -157,12 +172,11 @@ def end_features(graph: Graph, own: Standings, now: Standings, pairs: np.ndarray
         shared, detour = 0.0, -SUREST
         seen[:], vouched[:] = 0, 0
         for at in range(graph.starts[nodes[few]], graph.starts[nodes[few] + 1]):
-            third, high = graph.neighbours[at], last
-            while low < high:
-                middle = (low + high) >> 1
-                low, high = (
-                    (middle + 1, high) if graph.neighbours[middle] < third else (low, middle)
-                )
+            third = graph.neighbours[at]
+            while low + LEAP < last and graph.neighbours[low + LEAP] < third:
+                low += LEAP
+            while low < last and graph.neighbours[low] < third:
+                low += 1
             if graph.neighbours[low] == third:
                 near, far = graph.pair_of[at], graph.pair_of[low]
                 shared += now.beliefs[near] * now.beliefs[far]

@@ -11,7 +11,6 @@ from dhat_cli.compare.comparer import Comparer, joined
 from dhat_cli.compare.features import Features
 from dhat_cli.compare.traits import field_traits, table_traits
 from dhat_cli.index.candidates import Nodes
-from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.score.rivals import Graph
 from dhat_cli.stages import Pairs
 
@@ -41,18 +40,14 @@ def take_sample(
     used[pairs.left] = used[pairs.right] = True
     number, rows = (np.cumsum(used) - 1).astype(np.int32), nodes.rows[used]
     left, right, copies = number[pairs.left], number[pairs.right], nodes.copies[used]
-    parts = in_parallel(
-        lambda batch: comparer(Pairs(rows[left[batch]], rows[right[batch]])),
-        batches(len(left), comparer.batch_size) or [slice(0)],
-        "Sampling",
-    )
+    parts = comparer.in_batches(nodes.rows_of(pairs), lambda features: features)
     traits = field_traits(comparer, nodes.rows[core])
     repeated = np.sqrt(np.count_nonzero(nodes.copies[core] > 1) / (core.sum() + 2))
     table = np.append(
         table_traits(traits, int(sizes.sum()), int(np.count_nonzero(sizes))), repeated
     )
     graph = Graph.of(left, right, comparer.texts.files[rows], copies)
-    return Sample(graph, joined(list(parts)), core[used], sizes, traits, table)
+    return Sample(graph, joined(parts), core[used], sizes, traits, table)
 
 
 def neighbourhoods(starts: np.ndarray, pairs: Pairs, most: int) -> tuple[np.ndarray, np.ndarray]:

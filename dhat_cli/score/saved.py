@@ -101,11 +101,13 @@ def _model(
     network: Committee, document: dict[str, Any], fields: list[Field], order: list[int], where: str
 ) -> Model:
     """A field is known by its headers, since its name depends on the order of the files."""
-    left, names = dict(document["fields"]), []
+    by_headers: dict[tuple[str, ...], list[str]] = {}
+    for name, entry in document["fields"].items():
+        by_headers.setdefault(tuple(entry["columns"]), []).append(name)
+    names = []
     for field in fields:
-        alike = [name for name, entry in left.items() if entry["columns"] == _headers(field)]
-        names.append(alike[0] if alike and field.name not in alike else field.name)
-        left.pop(names[-1], None)
+        alike = by_headers.get(tuple(_headers(field))) or [field.name]
+        names.append(alike.pop(alike.index(field.name) if field.name in alike else 0))
     if differing := sorted(set(names) ^ set(document["fields"])):
         raise InputError(
             f"{where}: the model and the files differ in the columns {', '.join(differing)}; "

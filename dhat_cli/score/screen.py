@@ -1,26 +1,33 @@
 """A cheap first look that spares most pairs of a large input their features.
 
-It sees only whether each field's cells are equal, start or end alike, or differ. It is fitted to
-the network's own scores on the sample, and lets through practically all that could be a match.
+It sees only how many pairs of letters each field's two cells share. It is fitted to the network's
+own scores on the sample, and lets through practically all that could be a match.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from dhat_cli.index.texts import Texts
+from dhat_cli.index.texts import Texts, rows_of
 from dhat_cli.index.tidy import END
-from dhat_cli.kernel import kernel
-from dhat_cli.score.arithmetic import probability
+from dhat_cli.index.tokens import mix
+from dhat_cli.kernel import lean_kernel
+from dhat_cli.parallel import batches, in_parallel
+from dhat_cli.score.arithmetic import logistic_regression
 from dhat_cli.stages import Pairs
 
-MISSING, EQUAL, ALIKE, DIFFERENT, STATES = range(5)
-ALIKE_LETTERS = 4  # in common at the start and the end together
+# A field's state is 0 if a cell is blank, and 1 if the two are equal. Then come these shares of
+# their pairs of letters that only one cell has.
+DISTANCES = (0, 0.25, 0.45, 0.65, 0.85)
+STATES, BITS = len(DISTANCES) + 2, 64
+STATE_BY_COUNTS = 1 + np.digitize(
+    np.arange(BITS + 1)[:, None] / np.arange(BITS + 1).clip(1), DISTANCES, right=True
+).astype(np.uint8)
 POSSIBLE = -2.0  # log-odds of the pairs that must get through
 LOST = 0.004  # the share of those that may not; few of them are matches
 FEWEST_POSSIBLE = 2000  # in the sample, to know where that share lies
 MOST_FIELDS = 50
-NEWTON_STEPS = 8
+CELLS_PER_BATCH = 1 << 17
 
 
 def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> np.ndarray:
@@ -28,57 +35,60 @@ def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> 
     possible = log_odds > POSSIBLE
     if np.count_nonzero(possible) < FEWEST_POSSIBLE or fields > MOST_FIELDS:
         return np.zeros((fields, STATES), np.float32)
-    states = _states(texts, fields, *rows)
+    states = _states(*(_signatures(rows_of(texts, end), fields) for end in rows))
     # Few patterns of states occur, so each is weighed once, by its number of pairs.
     _, first, pattern = np.unique(states.view(f"V{fields}").ravel(), True, True)
     marks = np.eye(STATES)[states[first]].reshape(len(first), -1)
-    weights = _logistic(marks, np.bincount(pattern, possible), np.bincount(pattern))
+    weights = logistic_regression(marks, np.bincount(pattern, possible), np.bincount(pattern))
     # The margin keeps the pairs that tie with the lowest, which rounding would otherwise split.
     lowest = np.quantile((marks @ weights)[pattern[possible]], LOST) - 0.01
     return (weights - lowest / fields).reshape(fields, STATES)
 
 
-def _logistic(inputs: np.ndarray, successes: np.ndarray, trials: np.ndarray) -> np.ndarray:
-    """Regression by Newton's method, held near zero."""
-    weights = np.zeros(inputs.shape[1])
-    for _ in range(NEWTON_STEPS):
-        chances = probability(inputs @ weights)
-        curvature = inputs.T * (trials * chances * (1 - chances)) @ inputs + np.eye(len(weights))
-        weights += np.linalg.solve(curvature, (successes - trials * chances) @ inputs - weights)
-    return weights
-
-
 def gets_through(screen: np.ndarray, texts: Texts, rows: Pairs) -> np.ndarray:
-    if not screen.any():
+    """A mark on the pairs of rows that are worth their features."""
+    if not (screen.any() and len(rows.left)):
         return np.ones(len(rows.left), bool)
-    left, right = (np.array(end, np.int32) for end in rows)
-    states = _states(texts, len(screen), left, right) + STATES * np.arange(len(screen))
-    return (screen.take(states).sum(axis=1) >= 0) | (rows.left == rows.right)
+    signatures = _signatures(texts, len(screen))
+
+    def through(batch: slice) -> np.ndarray:
+        states = _states(*(signatures.take(end[batch], axis=0) for end in rows))
+        sums = np.zeros(len(states), np.float32)
+        for weights, own in zip(screen, states.T, strict=True):
+            sums += weights.take(own)
+        return sums >= 0
+
+    parts = in_parallel(through, batches(len(rows.left), CELLS_PER_BATCH // len(screen)))
+    return np.concatenate(list(parts)) | (rows.left == rows.right)
 
 
-@kernel
-def _states(texts: Texts, fields: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    text, states = texts.letters, np.empty((len(left), fields), np.uint8)
-    for pair in range(len(left)):
-        a, b = texts.starts[left[pair]], texts.starts[right[pair]]
-        for field in range(fields):
-            start = 0
-            while text[a + start] == text[b + start] and text[a + start] != END:
-                start += 1
-            a_end, b_end = a + start, b + start
-            while text[a_end] != END:
-                a_end += 1
-            while text[b_end] != END:
-                b_end += 1
-            shorter, end = min(a_end - a, b_end - b), 0
-            while start + end < shorter and text[a_end - end - 1] == text[b_end - end - 1]:
-                end += 1
-            if shorter == 0:
-                states[pair, field] = MISSING
-            elif start == a_end - a == b_end - b:
-                states[pair, field] = EQUAL
-            else:
-                is_alike = start + end >= min(shorter, max(ALIKE_LETTERS, 2 * shorter // 3))
-                states[pair, field] = ALIKE if is_alike else DIFFERENT
-            a, b = a_end + 1, b_end + 1
-    return states
+def _states(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Per pair and field, from their signatures."""
+    unshared, held = np.bitwise_count(ours ^ theirs), np.bitwise_count(ours | theirs)
+    states = STATE_BY_COUNTS.take(unshared * np.int16(BITS + 1) + held)
+    return states * ((ours != 0) & (theirs != 0))
+
+
+def _signatures(texts: Texts, fields: int) -> np.ndarray:
+    """Per row and field, a bit for each pair of letters in the cell."""
+    signatures = np.zeros((len(texts.files), fields), np.uint64)
+
+    def sign(rows: slice) -> None:
+        letters = texts.letters[texts.starts[rows.start] : texts.starts[rows.stop]]
+        _sign(letters, signatures[rows].ravel())
+
+    list(in_parallel(sign, batches(len(signatures), CELLS_PER_BATCH)))
+    return signatures
+
+
+@lean_kernel
+def _sign(letters: np.ndarray, signatures: np.ndarray) -> None:
+    cell, before, bits = 0, np.uint8(END), 0
+    for letter in letters:
+        bit = 1 << (mix(before * 256 + letter) >> 57)
+        if letter != END:
+            bits |= bit
+        else:
+            signatures[cell] = bits and bits | bit
+            cell, bits = cell + 1, 0
+        before = letter

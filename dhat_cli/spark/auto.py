@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import distinct, pair_numbers
 from dhat_cli.errors import InputError
-from dhat_cli.index.candidates import Nodes, distinct_pairs, pair_numbers
+from dhat_cli.index.candidates import Nodes, distinct_pairs
 from dhat_cli.index.texts import fields_of
 from dhat_cli.io.records import Records
 from dhat_cli.io.schema import Schema
@@ -17,10 +18,10 @@ from dhat_cli.matcher import files_of, given_model
 from dhat_cli.options import Options
 from dhat_cli.parallel import one_blas_thread
 from dhat_cli.resolve.decide import bar_of, decide
-from dhat_cli.resolve.judge import Known, judge
+from dhat_cli.resolve.judge import Known, judge, tune
 from dhat_cli.score import sample
 from dhat_cli.score.arithmetic import probability
-from dhat_cli.score.model import Model, fit
+from dhat_cli.score.model import Model
 from dhat_cli.score.saved import Saved, as_document
 from dhat_cli.spark.components import connect, to_both_ends
 from dhat_cli.spark.nodes import Counted, about_nodes, among, count_tokens, make_nodes, texts_of
@@ -34,7 +35,6 @@ from dhat_cli.spark.shards import (
     Tables,
     arrays,
     as_table,
-    distinct,
     once_each,
 )
 from dhat_cli.stages import Labels, Pairs
@@ -136,9 +136,7 @@ def _fit(pairs: Shards, count: int, nodes: Shards, counted: Counted, known: Know
     own = Nodes(rows, of_row, np.searchsorted(seen[used], ranges.starts))
     known, places = among(known, seen[used]), np.searchsorted(used, (left[chosen], right[chosen]))
     ends = _completed(places[0], places[1], own, known.labels)
-    pins, is_labelled = known.pins(ends, own.files), known.answers(ends) != 0
-    sizes = np.diff(ranges.starts)
-    return fit(counted.comparer(texts), own, ends, core[used], sizes, pins, is_labelled)
+    return tune(counted.comparer(texts), own, ends, known, core[used], np.diff(ranges.starts))[0]
 
 
 def _group(scored: Shards, nodes: Shards, ranges: Ranges, bar: float, notes: list[str]) -> Shards:

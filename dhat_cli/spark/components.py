@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from dhat_cli.index.candidates import distinct_pairs, pair_numbers
+from dhat_cli.arrays import distinct, joint, pair_numbers
+from dhat_cli.index.candidates import distinct_pairs
 from dhat_cli.resolve.linkage import components
-from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table, distinct
+from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table
 
 
 def to_both_ends(name: str, ranges: Ranges, *columns: np.ndarray) -> Mail:
@@ -28,7 +29,7 @@ def connect(links: Shards, ranges: Ranges) -> Shards:
         seen = distinct(np.concatenate([own, left, right]))
         ends = (np.searchsorted(seen, end).astype(np.int32) for end in (left, right))
         root = seen[components(len(seen), *ends)]
-        places = root.astype(np.int64) << 32 | ranges.owner(seen)
+        places = joint(root, ranges.owner(seen))
         _, first, group = np.unique(places, return_index=True, return_inverse=True)
         target = np.where(seen[first[group]] == seen, root, seen[first[group]])
         pairs = distinct_pairs(pair_numbers(target, seen)[target != seen])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import distinct
 from dhat_cli.io.records import Records
 from dhat_cli.io.schema import Schema
 from dhat_cli.options import Options
@@ -20,7 +21,7 @@ from dhat_cli.resolve.links import confidence
 from dhat_cli.spark.components import connect, to_both_ends
 from dhat_cli.spark.results import decided
 from dhat_cli.spark.rows import Layout
-from dhat_cli.spark.shards import Mail, Shards, Tables, arrays, distinct
+from dhat_cli.spark.shards import Mail, Shards, Tables, arrays
 from dhat_cli.stages import Pairs, Scored
 
 MOST_GROUPS = 32  # a row is sent to one task per group

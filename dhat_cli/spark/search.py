@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import distinct, spans
 from dhat_cli.index.candidates import Effort, keys_for, neighbourhood_salts
 from dhat_cli.index.search import NO_POINTS, Index, weight
 from dhat_cli.index.search import search as nearest
 from dhat_cli.kernel import kernel
 from dhat_cli.spark.nodes import Counted
-from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table, distinct
+from dhat_cli.spark.shards import Mail, Ranges, Shards, Tables, arrays, as_table
 
 if TYPE_CHECKING:
     from pyspark import Broadcast
@@ -67,16 +68,16 @@ def search(nodes: Shards, ranges: Ranges, counted: Counted, known: Broadcast) ->
         walk = node.astype(np.int64) * files + target
         taken = _spend(walk, size, effort.postings)
         first += np.clip(place - taken // 2, 0, size - taken)
-        spans = home.astype(np.int64) << 48 | first.astype(np.int64) << 16 | taken
-        spans, span = np.unique(spans[taken > 0], return_inverse=True)
+        asks = home.astype(np.int64) << 48 | first.astype(np.int64) << 16 | taken
+        asks, span = np.unique(asks[taken > 0], return_inverse=True)
         yield "walks", as_table(walk[taken > 0], holders[taken > 0], span.astype(np.int32)), shard
-        yield "asks", as_table(spans, np.full(len(spans), shard, np.int32)), spans >> 48
+        yield "asks", as_table(asks, np.full(len(asks), shard, np.int32)), asks >> 48
 
     def answer(_: int, got: Tables) -> Mail:
-        spans, asker = arrays(got["asks"])
-        starts = np.append(0, np.cumsum(spans & 0xFFFF))
-        places = np.repeat((spans >> 16 & 0xFFFFFFFF) - starts[:-1], np.diff(starts))
-        columns = (column[places + np.arange(len(places))] for column in arrays(got["postings"]))
+        asks, asker = arrays(got["asks"])
+        starts = np.append(0, np.cumsum(asks & 0xFFFF))
+        places = spans(asks >> 16 & 0xFFFFFFFF, asks & 0xFFFF)
+        columns = (column[places] for column in arrays(got["postings"]))
         yield "spans", as_table(*(pa.LargeListArray.from_arrays(starts, c) for c in columns)), asker
 
     def choose(shard: int, got: Tables) -> Mail:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from dhat_cli.arrays import distinct, joint, parted
 from dhat_cli.parallel import settings
 
 if TYPE_CHECKING:
@@ -96,16 +97,9 @@ def arrays(table: pa.Table) -> list[np.ndarray]:
     return [np.asarray(column).copy() for column in table.columns]
 
 
-def distinct(numbers: np.ndarray) -> np.ndarray:
-    """Sorted. Several times quicker than `np.unique`, which hashes."""
-    numbers = np.sort(numbers)
-    return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])
-
-
 def once_each(items: np.ndarray, to: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct pairs of an item and a shard that wants it."""
-    both = distinct(to.astype(np.int64) << 32 | items)
-    return both.astype(np.int32), both >> 32
+    return parted(distinct(joint(to, items)))[::-1]
 
 
 @dataclass(frozen=True)

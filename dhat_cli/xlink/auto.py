@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from dhat_cli.arrays import joint
 from dhat_cli.stages import Labels, Pairs, Scored
 from dhat_cli.xlink import candidates, channels, decide
 from dhat_cli.xlink.channels import COUNTED, Arrays, Channels, Lessons
@@ -138,7 +139,7 @@ def _by_translation(main: Field, few: int, step: int) -> list[Scored]:
 def _handicaps(main: Field, pairs: Pairs, alike: np.ndarray, weights: Weights) -> list[np.ndarray]:
     """For each side's values, what is taken off for close rivals and for rows that share it."""
     values = main.values(*pairs)
-    distinct = np.unique(candidates.numbers(*values), return_index=True)[1]
+    distinct = np.unique(joint(*values), return_index=True)[1]
     scores, handicaps = np.nan_to_num(alike[distinct]).clip(0) * weights.same_text, []
     for side, owners in zip(main.sides, (v[distinct] for v in values), strict=True):
         rank, size = candidates.ranks(owners, scores), len(side.texts.values)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
+from dhat_cli.arrays import joint, places_in_groups
 from dhat_cli.index.candidates import distinct_pairs
 from dhat_cli.index.search import build_index, pack, search
 from dhat_cli.parallel import batches, in_parallel
@@ -63,16 +64,12 @@ def _nearest(queries: np.ndarray, targets: np.ndarray, top: int) -> Scored:
 
 def union(found: Iterable[Scored | Pairs]) -> Pairs:
     """Distinct, and sorted by left and then right."""
-    return distinct_pairs(np.concatenate([numbers(pairs.left, pairs.right) for pairs in found]))
-
-
-def numbers(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return left.astype(np.int64) << 32 | right
+    return distinct_pairs(np.concatenate([joint(pairs.left, pairs.right) for pairs in found]))
 
 
 def ranks(owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each pair's place among those of its owner, from 0 for the highest score."""
     order = np.lexsort((-scores, owners))
     places = np.empty(len(order), np.int32)
-    places[order] = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+    places[order] = places_in_groups(owners[order])
     return places

@@ -1,29 +1,24 @@
-"""Which columns are compared. Headers are in two languages, so mostly the values tell."""
+"""Which columns of the two tables are compared, and which of them is the main text."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product
-
-import numpy as np
 
 from dhat_cli.errors import InputError
-from dhat_cli.io.read import name_key
-from dhat_cli.io.records import Source
-from dhat_cli.io.schema import Column
+from dhat_cli.io.records import Records, Source
+from dhat_cli.io.schema import Column, Schema
 from dhat_cli.options import Options
 from dhat_cli.schema import requests
+from dhat_cli.schema.align import align
 from dhat_cli.schema.profile import describe
-from dhat_cli.stages import Pairs
-from dhat_cli.xlink import candidates
-from dhat_cli.xlink.fields import Field, Side, record_keys
+from dhat_cli.xlink.fields import Field, Side
 from dhat_cli.xlink.figures import FAMILIES, catalogue_role
+from dhat_cli.xlink.likeness import Likeness
 
 UNKNOWN = {"不明", "不詳", "未詳", "なし", "不详", "未知", "미상"}
 SAMPLE = 300
 MOST_TEXTS, MOST_FIGURES = 8, 8  # columns of the first table; more add time, and little else
 LEFT_OUT = "other columns tell the records apart better"
-WEAKEST = 0.3  # the lowest correlation that makes two columns counterparts
 
 
 def profile(sources: Sequence[Source], options: Options) -> list[list[Column]]:
@@ -65,36 +60,24 @@ def pair_up(
     options: Options,
 ) -> list[Field]:
     """The fields, the main text first. Marks each column with its field, or as not used."""
-
-    def side(at: int, columns: list[Column]) -> Side:
-        return Side(sources[order[at]], columns, languages[at])
-
-    chosen = [
-        [[column for column in table if column in field] for table in tables]
-        for field in requests.aligned(options.alignments, tables[0] + tables[1])
-    ]
-    fields = [Field(side(0, both[order[0]]), side(1, both[order[1]])) for both in chosen]
-    taken = [column for both in chosen for columns in both for column in columns]
-    unused = [[c for c in tables[at] if c.used and c not in taken] for at in order]
-    unused = _most_telling(unused)
-    free = [[side(at, [column]) for column in unused[at]] for at in (0, 1)]
-    if all(free) and len(fields + unused[0] + unused[1]) > 2:
-        seeds = _seeds([free[at] + [field.sides[at] for field in fields] for at in (0, 1)])
-        offers = [Field(a, b) for a, b in product(*free) if a.family == b.family]
-        strengths = [_strength(field, seeds) + _same_header(field) for field in offers]
-        for at in np.argsort(strengths)[::-1]:
-            left, right = offers[at].sides
-            if strengths[at] > WEAKEST and left in free[0] and right in free[1]:
-                fields.append(offers[at])
-                free[0].remove(left)
-                free[1].remove(right)
+    columns = tables[0] + tables[1]
+    _keep_most_telling([tables[at] for at in order])
+    likeness = Likeness([sources[at] for at in order], [tables[at] for at in order], languages)
+    align(Records(tuple(sources[at] for at in order)), columns, options, likeness)
+    fields, free = [], [list[Side](), list[Side]()]
+    for own in Schema("xlink", tables[0] + tables[1]).fields().values():
+        sides = [[c for c in own if c.source == sources[at].name] for at in order]
+        if all(sides):
+            fields.append(Field(*map(likeness.side, sides)))
+        else:
+            free[not sides[0]].append(likeness.side(own))
     # Titles that are translated throughout share no sounds, but they are the most varied text.
     if all(free):
         spare = Field(max(free[0], key=_variety), max(free[1], key=_variety))
         if _weight(spare) > 2 * max(map(_weight, fields), default=0):
             fields.append(spare)
-    _mark(tables, fields)
-    requests.keep_chosen(options, tables[0] + tables[1])
+    _mark(columns, fields)
+    requests.keep_chosen(options, columns)
     fields = [field for field in fields if field.sides[0].columns[0].used]
     main = max(fields, key=_weight, default=None)
     if not (main and main.is_text):
@@ -103,62 +86,18 @@ def pair_up(
     return fields
 
 
-def _most_telling(tables: list[list[Column]]) -> list[list[Column]]:
+def _keep_most_telling(tables: list[list[Column]]) -> None:
     """The first table's most varied columns, and those of the second that could answer to them."""
-    kept: list[list[Column]] = [[], []]
     for is_text, most in ((True, MOST_TEXTS), (False, MOST_FIGURES)):
-        first, second = ([c for c in t if (c.role not in FAMILIES) == is_text] for t in tables)
+        first, second = (
+            [c for c in table if c.used and (c.role not in FAMILIES) == is_text] for table in tables
+        )
         if len(first) > most:
-            first = sorted(first, key=lambda column: -column.distinct)[:most]
             # The tables may differ in size, so the second is measured against its own columns.
             varied = sorted((column.distinct for column in second), reverse=True)[:most]
-            second = [column for column in second if column.distinct >= varied[-1] / 2]
-        kept[0] += first
-        kept[1] += second
-    for table, own in zip(tables, kept, strict=True):
-        for column in table:
-            column.reason = column.reason if column in own else LEFT_OUT
-    return [[c for c in table if c in own] for table, own in zip(tables, kept, strict=True)]
-
-
-def _seeds(sides: list[list[Side]]) -> Pairs:
-    """The records that most clearly prefer each other, by everything that they hold."""
-    onward, back = candidates.by_keys(record_keys(sides[0]), record_keys(sides[1]), 2)
-    lead = []
-    for found, owners in ((onward, onward.left), (back, back.right)):
-        second = np.bincount(owners, found.score)[owners] - found.score
-        lead.append((candidates.numbers(found.left, found.right), found.score - second))
-    _, i, j = np.intersect1d(lead[0][0], lead[1][0], return_indices=True)
-    margin = np.minimum(lead[0][1][i], lead[1][1][j])
-    wanted = min(SAMPLE, max(10, int((margin > 0).sum()) // 2), int((margin > 0).sum()))
-    best = i[np.argsort(-margin, kind="stable")[:wanted]]
-    return Pairs(onward.left[best], onward.right[best])
-
-
-def _strength(field: Field, seeds: Pairs) -> float:
-    """How much more alike the values are within seeds than across, or how they repeat together."""
-    count = len(seeds.left)
-    if count < 2:
-        return 0.0
-    shifts = range(min(count, 4))
-    others = np.concatenate([np.roll(seeds.right, shift) for shift in shifts])
-    alike = field.first_impression(np.tile(seeds.left, len(shifts)), others)
-    known = ~np.isnan(alike)
-    strength = _correlation(alike[known], (np.arange(len(alike)) < count)[known])
-    i, j = field.values(*seeds)
-    filled = field.sides[0].texts.filled[i] & field.sides[1].texts.filled[j]
-    one, other = np.triu_indices(int(filled.sum()), 1)
-    repeats = [values[filled][one] == values[filled][other] for values in (i, j)]
-    together = _correlation(*repeats) if min(map(np.sum, repeats)) >= count else 0.0
-    return max(strength, together - WEAKEST)
-
-
-def _same_header(field: Field) -> bool:
-    return len({name_key(side.columns[0].name) for side in field.sides}) == 1
-
-
-def _correlation(a: np.ndarray, b: np.ndarray) -> float:
-    return float(np.corrcoef(a, b)[0, 1]) if len(a) and a.std() > 0 and b.std() > 0 else 0.0
+            dull = [column for column in second if column.distinct < varied[-1] / 2]
+            for column in dull + sorted(first, key=lambda column: -column.distinct)[most:]:
+                column.used, column.reason = False, LEFT_OUT
 
 
 def _weight(field: Field) -> float:
@@ -173,8 +112,8 @@ def _variety(side: Side) -> float:
     return int(side.texts.filled.sum()) * min(length, 30) ** 0.25 / (1 + length / 100)
 
 
-def _mark(tables: list[list[Column]], fields: list[Field]) -> None:
-    for column in tables[0] + tables[1]:
+def _mark(columns: list[Column], fields: list[Field]) -> None:
+    for column in columns:
         column.used, column.reason = False, column.reason or "no counterpart"
     for field in fields:
         for column in field.sides[0].columns + field.sides[1].columns:

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit, logit
 
+from dhat_cli.arrays import joint
 from dhat_cli.io.pairs import pair_table
 from dhat_cli.io.records import Records
 from dhat_cli.resolve.compete import compete
 from dhat_cli.resolve.links import decide_links
 from dhat_cli.resolve.rules import Rules
 from dhat_cli.stages import Decision, Labels, Pairs, Scored
-from dhat_cli.xlink.candidates import numbers, ranks
+from dhat_cli.xlink.candidates import ranks
 
 CERTAIN = 25.0  # log-odds
 SHIFTS = (-4.0, 5.0)  # how far the share of records with a partner may move the odds
@@ -34,10 +35,10 @@ def with_labels(
     pairs: Pairs, odds: np.ndarray, labels: Labels, sure: float = CERTAIN
 ) -> np.ndarray:
     """A record that is labelled as someone's partner has no other."""
-    listed, (left, right, match) = numbers(*pairs), labels
+    listed, (left, right, match) = joint(*pairs), labels
     odds = odds.copy()
     odds[np.isin(pairs.left, left[match]) | np.isin(pairs.right, right[match])] = -sure
-    odds[np.searchsorted(listed, numbers(left, right))] = np.where(match, sure, -sure)
+    odds[np.searchsorted(listed, joint(left, right))] = np.where(match, sure, -sure)
     return odds
 
 
@@ -61,7 +62,7 @@ def contest(pairs: Pairs, odds: np.ndarray) -> np.ndarray:
 
 def decide(scores: Scores, accepted: np.ndarray, labels: Labels, rules: Rules) -> Decision:
     """From here on, rows are numbered through both tables."""
-    order = np.argsort(numbers(*scores.pairs))
+    order = np.argsort(joint(*scores.pairs))
     scored = Scored(*(part[order] for part in (*scores.pairs, scores.score)))
     clarity = abs(logit(scored.score.clip(0, 1)) - logit(max(scores.model["threshold"], 0.5)))
     clarity[(scored.score < 0.02) | (scored.score > 0.999)] = np.inf
@@ -71,7 +72,7 @@ def decide(scores: Scores, accepted: np.ndarray, labels: Labels, rules: Rules) -
 
 
 def _among(pairs: Pairs, others: Scored) -> np.ndarray:
-    return np.isin(numbers(*pairs), numbers(others.left, others.right))
+    return np.isin(joint(*pairs), joint(others.left, others.right))
 
 
 def ranking(records: Records, scores: Scores, links: Scored, top: int) -> pa.Table:

@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from dhat_cli.arrays import joint
 from dhat_cli.index.candidates import distinct_pairs
 from dhat_cli.io.records import Source
 from dhat_cli.io.schema import Column
 from dhat_cli.xlink import japanese
-from dhat_cli.xlink.candidates import numbers
 from dhat_cli.xlink.channels import Arrays, Channels
 from dhat_cli.xlink.figures import FAMILIES, Figures
-from dhat_cli.xlink.grams import dots, letter_grams
+from dhat_cli.xlink.grams import letter_grams
 from dhat_cli.xlink.texts import Texts
 from dhat_cli.xlink.weights import Weights
 
@@ -91,24 +91,14 @@ class Field:
     def similarity(self, left: np.ndarray, right: np.ndarray, weights: Weights) -> np.ndarray:
         """For pairs of rows: about 1 for the same value, near 0 for strangers, NaN if missing."""
         a, b = self.sides
-        wanted = numbers(*self.values(left, right))
-        i, j = distinct_pairs(wanted.copy())
+        wanted = joint(*self.values(left, right))
+        i, j = distinct_pairs(wanted)
         if self.is_text:
             found = self.channels.weighted(i, j, weights.channels) / weights.same_text
         else:
             found = a.figures.similarity(b.figures, i, j)
         found[~(a.texts.filled[i] & b.texts.filled[j])] = np.nan
-        return found[np.searchsorted(numbers(i, j), wanted)]
-
-    def first_impression(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """A similarity that is cheap enough to try on every pair of columns."""
-        (a, b), (i, j) = (side.texts for side in self.sides), self.values(left, right)
-        if self.is_text:
-            sizes = np.diff(a.sound.indptr)[i] * np.diff(b.sound.indptr)[j]
-            found = dots(a.sound, b.sound, i, j) / np.sqrt(sizes.clip(1))
-        else:
-            found = self.sides[0].figures.similarity(self.sides[1].figures, i, j)
-        return np.where(a.filled[i] & b.filled[j], found, np.nan)
+        return found[np.searchsorted(joint(i, j), wanted)]
 
     def remember(self, **per_value: list[np.ndarray]) -> Arrays:
         """Arrays over each side's distinct values, in a form that a few records can look up."""

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import logit
 
 from dhat_cli import vectors as word_vectors
+from dhat_cli.arrays import joint
 from dhat_cli.errors import InputError
 from dhat_cli.stages import Labels, Pairs
 from dhat_cli.xlink import candidates, japanese
@@ -127,7 +128,7 @@ def score(
     pairs = candidates.union([*found, Pairs(labels.left, labels.right)])
     cosines = np.zeros(len(pairs.left), np.float32)
     for part in found:
-        places = np.searchsorted(candidates.numbers(*pairs), candidates.numbers(*part[:2]))
+        places = np.searchsorted(joint(*pairs), joint(*part[:2]))
         cosines[places] = part.score
     cosines = with_labels(pairs, cosines, labels, sure=1.0)
     model = {"weights": {main.name: {"cosine": 1.0}}}

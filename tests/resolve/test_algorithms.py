@@ -37,8 +37,7 @@ def test_agglomerate_is_average_linkage(density):
             assert cut(14, merges, height).tolist() == plain
 
 
-@pytest.mark.parametrize("sharing", [(0, 0), (0, 1), (0.3, 0.05), (1, 1)])
-def test_compete_is_exact_on_trees(sharing):
+def test_compete_is_exact_on_trees():
     rng = np.random.default_rng(0)
     for _ in range(30):
         edges = [[0, 0]]
@@ -48,8 +47,8 @@ def test_compete_is_exact_on_trees(sharing):
         ends, log_odds = np.array(edges).T, rng.normal(0, 3, len(edges))
         choices = np.array(list(itertools.product([0, 1], repeat=len(edges))))
         weights = np.exp(choices @ log_odds)
-        for end, factor in zip(ends, sharing, strict=True):
+        for end in ends:
             partners = choices @ (end[:, None] == np.arange(8))
-            weights *= float(factor) ** np.maximum(partners - 1, 0).sum(axis=1)
+            weights *= partners.max(axis=1) <= 1
         exact = np.log(weights @ choices / (weights @ (1 - choices)))
-        assert compete(*ends, log_odds, *sharing) == approx(exact, abs=0.01)
+        assert compete(*ends, log_odds) == approx(exact, abs=0.01)
