@@ -28,6 +28,43 @@ def identical(rows: int, seed: int) -> Tables:
     return {"records": records, "truth": records[["id"]].assign(cluster=1)}
 
 
+def one_column(rows: int, seed: int) -> Tables:
+    records, truth = synthetic.generate(rows, seed)
+    names = records["first_name"] + " " + records["surname"] + ", " + records["street_address"]
+    return {"records": records[["id"]].assign(name=names), "truth": truth}
+
+
+def one_cluster(rows: int, seed: int) -> Tables:
+    """One person, each time with one letter of each name changed."""
+    rng, tables = np.random.default_rng(seed), identical(rows, seed)
+    for column in ("first_name", "surname"):
+        name = tables["records"][column].iloc[0]
+        slips = rng.integers(len(name), size=rows), rng.choice(list("abcdefghiklmnoprst"), rows)
+        cells = [name[:at] + letter + name[at + 1 :] for at, letter in zip(*slips, strict=True)]
+        tables["records"][column] = cells
+    return tables
+
+
+def unspaced(rows: int, seed: int) -> Tables:
+    rng, count = np.random.default_rng(seed), rows // 2
+    signs = 0x4E00 + zipf(rng, 3000, count * 30, 1.0, 2).reshape(count, 30)
+
+    def titles() -> dict[str, object]:
+        return {"title": ["".join(map(chr, line[chance(rng, 0.9, 30)])) for line in signs]}
+
+    return _linked(rng, titles(), titles())
+
+
+def very_wide(rows: int, seed: int) -> Tables:
+    """5,000 columns, and a hundredth of the rows."""
+    rng, count = np.random.default_rng(seed), max(rows // 100, 10)
+    things = rng.integers(count, size=count)
+    true = synthetic.name_pool(rng, "last_names", 20_000)[rng.integers(20_000, size=(count, 4999))]
+    cells = np.where(rng.random(true.shape) < 0.9, true[things], "")
+    records = pd.DataFrame(cells).add_prefix("c").reset_index(names="id")
+    return {"records": records, "truth": records[["id"]].assign(cluster=things)}
+
+
 def long_descriptions(rows: int, seed: int) -> Tables:
     rng, count = np.random.default_rng(seed), rows // 2
     words = np.char.lower(synthetic.name_pool(rng, "last_names", 20_000).astype(str)).astype(object)
@@ -73,5 +110,8 @@ def _linked(rng: Generator, left: dict[str, object], right: dict[str, object]) -
 
 SHAPES = {
     shape.__name__.replace("_", "-"): shape
-    for shape in (people, long_descriptions, sparse_columns, small_against_huge, identical)
+    for shape in (
+        *(people, one_column, very_wide, long_descriptions, unspaced, sparse_columns),
+        *(small_against_huge, identical, one_cluster),
+    )
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +20,13 @@ VARIANTS = {
     **{group: ["--method=paper", f"--features={group}"] for group in CHOICES["features"]},
     "xlink": [],
 }
+QUERIES = "queries.tsv"  # a hundred of the rows
+# What `run` and `merge` do, from data frames.
+IN_PYTHON = """
+import sys, dhat, pandas
+frames = [pandas.read_csv(path, dtype=str) for path in sys.argv[2:]]
+(dhat.link(dict(zip("ab", frames))) if frames[1:] else dhat.dedupe(*frames)).merge()
+"""
 
 
 def chains(variant: str, data: DataSet, ids: list[str]) -> list[list[list[object]]]:
@@ -27,17 +35,21 @@ def chains(variant: str, data: DataSet, ids: list[str]) -> list[list[list[object
     if variant == "xlink":
         return [[["xlink", "link", *data.files, "-o", "{}"], score]] if len(data.files) == 2 else []
     inputs = [*data.files, "-o", "{}", *VARIANTS[variant]]
-    return [
-        [["profile", *inputs], ["block", "{}"], ["featurize", "{}"], ["match", "{}"]],
-        [["run", *inputs], score, ["merge", "{}"], ["explain", "{}", *ids], ["report", "{}"]],
-    ]
+    stages = [["profile", *inputs], ["block", "{}"], ["featurize", "{}"], ["match", "{}"]]
+    later = [score, ["merge", "{}"], ["explain", "{}", *ids], ["report", "{}"]]
+    if variant != "auto":
+        return [stages, [["run", *inputs], *later]]
+    later.append(["lookup", "{}", "--from", data.folder / QUERIES])
+    joins = [[["join", *data.files]]] * (len(data.files) == 2)
+    return [stages, [["run", *inputs], *later], *joins, [["python", *data.files]]]
 
 
 def time_chain(chain: list[list[object]], truth: Path, timeout: float) -> Iterator[list[object]]:
     with TemporaryDirectory() as folder:
         for command in chain:
             words = [folder if word == "{}" else word for word in command]
-            cost = measure(*DHAT, *words, timeout=timeout)
+            program = (sys.executable, "-c", IN_PYTHON) if command[0] == "python" else DHAT
+            cost = measure(*program, *words, timeout=timeout)
             note = cost.error
             if command[0] == "evaluate" and not note:
                 note = f"F1 {evaluate(Path(folder), truth)['f1']:.3f}"
@@ -72,6 +84,8 @@ def main(
                 data, tables = DataSet(Path(folder)), SHAPES[shape](rows, seed)
                 for name, table in tables.items():
                     table.to_csv(data.folder / f"{name}.csv", index=False)
+                queries = tables[data.files[0].stem][:100]
+                queries.to_csv(data.folder / QUERIES, sep="\t", index=False)
                 ends = zip((data.files[0], data.files[-1]), (0, -1), strict=True)
                 ids = [str(tables[file.stem]["id"].iloc[at]) for file, at in ends]
                 lines = [
