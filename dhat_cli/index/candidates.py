@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dhat_cli.arrays import distinct, pair_numbers, parted
-from dhat_cli.index.keys import DRAFT, record_keys
+from dhat_cli.index.keys import Plan, record_keys
 from dhat_cli.index.search import NO_POINTS, build_index, pack, search
 from dhat_cli.index.texts import Field, Texts
-from dhat_cli.index.tokens import STEPS, Rarity, lexicon, longest_row, new_tokens
+from dhat_cli.index.tokens import STEPS, Rarity
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.stages import Pairs
 
@@ -94,14 +94,17 @@ def keys_for(
     A very common token costs more than it finds. A `lone` one, which a single row holds, can only
     be found by rows that come later.
     """
-    effort, draft = Effort.for_size(rarity.nodes), np.zeros(1, DRAFT)
-    draft["most"], draft["rarest"] = effort.keys, not lone
-    draft["commonest"] = np.log(max(effort.postings / 2, rarity.nodes / 200)) * STEPS
-    shared = np.array([field.is_shared for field in fields], bool)
-    naming = np.array([field.kind.role in NAMING for field in fields], bool)
-    tokens = new_tokens(len(fields), longest_row(texts))
-    order = np.argsort(~shared, stable=True)  # fields with a counterpart get the room first
-    return record_keys(texts, lexicon(), rarity, tokens, draft, shared, naming, order, rows)
+    effort, shared = Effort.for_size(rarity.nodes), np.array([f.is_shared for f in fields], bool)
+    plan = Plan(
+        most=effort.keys,
+        rarest=float(not lone),
+        commonest=np.log(max(effort.postings / 2, rarity.nodes / 200)) * STEPS,
+        log_nodes=np.log(rarity.nodes + 10),
+        is_shared=shared,
+        is_naming=np.array([field.kind.role in NAMING for field in fields], bool),
+        order=np.argsort(~shared, stable=True),
+    )
+    return record_keys(texts, rarity, plan, rows)
 
 
 def packed_keys(

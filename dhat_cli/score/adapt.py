@@ -61,7 +61,9 @@ def adapt(
     parts = in_parallel(lambda part: plain.assess(part, screen)[:, 0], _parts(sample.features))
     log_odds = np.where(np.isnan(pins), np.concatenate(list(parts)), pins)
     live = np.flatnonzero((log_odds > HOPELESS) | revived)
-    projected = [(network.project(part), part) for part in _parts(selected(sample.features, live))]
+    projected: list = [
+        (network.project(part), part) for part in _parts(selected(sample.features, live))
+    ]
     tuning, alone, reconsidered, habits = first, [], [], list[np.ndarray]()
 
     def judge(tuning: Tuning) -> Array:

@@ -16,7 +16,8 @@ import numpy as np
 from dhat_cli.compare.comparer import selected
 from dhat_cli.compare.features import Features
 from dhat_cli.score.arithmetic import Arithmetic
-from dhat_cli.score.network import Network, Tuning
+from dhat_cli.score.levels import slots
+from dhat_cli.score.network import Network, Projected, Tuning
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 DISMISSED = -8.0  # log-odds
@@ -61,9 +62,9 @@ class Committee:
         lean = np.zeros(self.width("pair") + 1, np.float32)
         return Tuning(np.hstack(offsets), np.hstack(gains), own_rates, np.hstack(tables), lean)
 
-    def project(self, features: Features) -> list[np.ndarray]:
-        features = features._replace(entries=self.arithmetic.array(features.entries))
-        return [member.project(features) for member in self.members]
+    def project(self, features: Features) -> list[Projected]:
+        entries, levels = self.arithmetic.array(features.entries), slots(features)
+        return [(member.entered(entries), levels) for member in self.members]
 
     def reasons(self, projected: list, features: Features, tuning: Tuning) -> np.ndarray:
         """On the scale at which `lean` moves the mean."""

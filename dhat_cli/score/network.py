@@ -13,6 +13,7 @@ from dhat_cli.score.arithmetic import Arithmetic, Array
 from dhat_cli.score.levels import LEVELS, RATES, slots
 
 LOG_ODDS_UNIT = 5.0  # log-odds enter and leave the layers in this unit
+Projected = tuple[Array, np.ndarray]  # per entry: its hidden units, and its `levels.slots`
 
 
 class Tuning(NamedTuple):
@@ -55,24 +56,27 @@ class Network:
             lean=ops.array(np.zeros(len(weights["verdict"]) + 1)),
         )
 
-    def project(self, features: Features) -> Array:
+    def project(self, features: Features) -> Projected:
         """The part of the first layer that no tuning changes."""
-        return self.arithmetic.array(features.entries) @ (self.weights["entry"] / 255)
+        return self.entered(self.arithmetic.array(features.entries)), slots(features)
 
-    def reasons(self, projected: Array, features: Features, tuning: Tuning) -> Array:
+    def entered(self, entries: Array) -> Array:
+        return entries @ (self.weights["entry"] / 255)
+
+    def reasons(self, projected: Projected, features: Features, tuning: Tuning) -> Array:
         """Per pair, the last hidden layer."""
         ops, weights = self.arithmetic, self.weights
         field_of = np.repeat(np.arange(len(tuning.gains)), LEVELS)
         offsets = tuning.rates.reshape(-1, RATES) @ weights["rates"]
         offsets += ops.take(tuning.offsets, field_of)
-        features = features._replace(fields=slots(features))
-        hidden = ops.pool(projected, features, offsets, ops.take(tuning.gains, field_of))
+        hidden, features = projected[0], features._replace(fields=projected[1])
+        hidden = ops.pool(hidden, features, offsets, ops.take(tuning.gains, field_of))
         hidden = hidden @ weights["pooled"]
         hidden += ops.array(features.records) @ (weights["record"] / 255)
         hidden += tuning.table
         return self._hidden("pair", ops.relu(hidden))
 
-    def judge(self, projected: Array, features: Features, tuning: Tuning) -> Array:
+    def judge(self, projected: Projected, features: Features, tuning: Tuning) -> Array:
         """Per pair on its own: its log-odds, then a few numbers that say why, for `reconsider`."""
         reasons = self.reasons(projected, features, tuning)
         verdicts = self._layer("verdict", reasons)

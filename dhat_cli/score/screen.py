@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dhat_cli.index.texts import Texts, rows_of
+from dhat_cli.index.texts import Texts
 from dhat_cli.index.tidy import END
 from dhat_cli.index.tokens import mix
 from dhat_cli.kernel import lean_kernel
@@ -35,7 +35,8 @@ def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> 
     possible = log_odds > POSSIBLE
     if np.count_nonzero(possible) < FEWEST_POSSIBLE or fields > MOST_FIELDS:
         return np.zeros((fields, STATES), np.float32)
-    states = _states(*(_signatures(rows_of(texts, end), fields) for end in rows))
+    signatures = _signatures(texts, fields)
+    states = _states(signatures[rows.left], signatures[rows.right])
     # Few patterns of states occur, so each is weighed once, by its number of pairs.
     _, first, pattern = np.unique(states.view(f"V{fields}").ravel(), True, True)
     marks = np.eye(STATES)[states[first]].reshape(len(first), -1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class Shards:
         senders = rdd.getNumPartitions()
 
         def post(sender: int, items: Iterable) -> Iterator:
-            settings.jobs = 1  # Spark runs a task per core
+            _start_task()
             for name, table, to in work(sender, items):
                 to = np.broadcast_to(to, len(table))
                 order = np.argsort(to, kind="stable")
@@ -70,8 +71,14 @@ class Shards:
         return pa.concat_tables(map(unpack, parts))
 
 
+def _start_task() -> None:
+    settings.jobs = 1  # Spark runs a task per core
+    # Spark collects garbage after each task, and would search all that our libraries hold.
+    gc.freeze()
+
+
 def _opened(mail: Iterable) -> Tables:
-    settings.jobs = 1
+    _start_task()
     parts = defaultdict(list)
     for _, (name, _, packed) in sorted(mail, key=lambda letter: letter[1][1]):
         parts[name].append(unpack(packed))
