@@ -1,10 +1,11 @@
-"""The networks that are shipped together. Each learns from the simulator, and then from real tables
-too. The first stage is the same for every fold, so it is done once."""
+"""The networks that are shipped together. Each learns from the simulator, then from real tables
+too, and last with the rare kinds of table added. The first stage is the same for every fold, so it
+is done once."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +17,7 @@ from dhat_cli.parallel import settings
 from training import examples
 
 MEMBERS = 3
-SIMULATED_TASKS, MIXED_TASKS = 15_000, 10_500
-# The real tables are few, and the second stage learns their quirks too. So the weights are moved
-# back towards the first stage by this share (Wortsman and others, 2022).
-SIMULATED_SHARE = 0.35
+TASKS = (15_000, 10_500, 3000)  # by stage
 SHORT_TASKS, SHORT_EXAMPLES = 0.15, 0.2  # shares of those, and of the examples
 
 
@@ -27,6 +25,7 @@ class Job(NamedTuple):
     examples: dict[str, list[Path]]
     tasks: int
     seed: int
+    stage: int
     start: Path | None  # the weights to go on from
     output: Path
 
@@ -44,46 +43,35 @@ def train(
     folder.mkdir(exist_ok=True)
 
     share, seeds = SHORT_TASKS if short else 1, range(MEMBERS * seed, MEMBERS * (seed + 1))
-    simulated = {examples.SIMULATED: found[examples.SIMULATED]}
-    first = [
-        Job(simulated, int(share * SIMULATED_TASKS), s, None, folder / f"first-{s}.npz")
-        for s in seeds
-    ]
-    later: dict[Path, list[Job]] = {}
+    first = {examples.SIMULATED: found[examples.SIMULATED]}
+    stages: list[list[Job]] = [[], [], []]
+
+    def add(stage: int, seen: dict, seed: int, start: Path | None, name: str) -> Path:
+        output = folder / f"{name}-{seed}.npz"
+        stages[stage].append(Job(seen, int(share * TASKS[stage]), seed, stage, start, output))
+        return output
+
+    starts = {seed: add(0, first, seed, None, "first") for seed in seeds}
+    members: dict[Path, list[Path]] = {}
     for fold in hold_outs:
         held = {source.name for source in sources if source.fold == fold}
         seen = {name: files for name, files in found.items() if name not in held}
+        usual = {name: files for name, files in seen.items() if name not in examples.RARE}
         name = f"without-{fold}" if sources else "simulated"
-        later[folder / f"{name}.npz"] = [
-            Job(
-                seen,
-                int(share * MIXED_TASKS),
-                job.seed,
-                job.output,
-                folder / f"{name}-{job.seed}.npz",
-            )
-            for job in first
+        members[folder / f"{name}.npz"] = [
+            add(2, seen, seed, add(1, usual, seed, start, name), f"{name}-last")
+            for seed, start in starts.items()
         ]
 
     # The products are small, so threads would only wait for each other, and reorder sums.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     with get_context("spawn").Pool(settings.jobs) as pool:
-        begun, running = [pool.apply_async(_run, [job]) for job in first], []
-        for member, first_stage in enumerate(begun):
-            first_stage.get()
-            running += [pool.apply_async(_run, [jobs[member]]) for jobs in later.values()]
-        for result in running:
-            result.get()
-    for path, jobs in later.items():
-        members = [
-            _blended(np.load(a.output), np.load(b.output)) for a, b in zip(first, jobs, strict=True)
-        ]
-        np.savez(path, **{name: np.stack([own[name] for own in members]) for name in members[0]})
-    return list(later)
-
-
-def _blended(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> dict:
-    return {n: SIMULATED_SHARE * first[n] + (1 - SIMULATED_SHARE) * second[n] for n in first}
+        for jobs in stages:
+            pool.map(_run, jobs, chunksize=1)
+    for path, parts in members.items():
+        each = [np.load(part) for part in parts]
+        np.savez(path, **{name: np.stack([own[name] for own in each]) for name in each[0]})
+    return list(members)
 
 
 def _run(job: Job) -> None:
@@ -95,6 +83,7 @@ def _run(job: Job) -> None:
 
     settings.jobs = 1
     torch.set_flush_denormal(True)  # the tiny slopes of sure pairs would slow every product
-    weights = fit(job.examples, job.tasks, job.seed, job.start and dict(np.load(job.start)))
+    start = job.start and dict(np.load(job.start))
+    weights = fit(job.examples, job.tasks, job.seed, job.stage, start)
     np.savez(draft := job.output.with_suffix(".draft.npz"), **weights)
     draft.replace(job.output)

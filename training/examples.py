@@ -15,6 +15,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 import dhat_cli
+from dhat_cli.arrays import pair_numbers
 from dhat_cli.compare.comparer import Comparer
 from dhat_cli.compare.names import RECORD_FEATURES
 from dhat_cli.index.candidates import (
@@ -22,7 +23,6 @@ from dhat_cli.index.candidates import (
     candidates,
     distinct_pairs,
     distinct_rows,
-    pair_numbers,
 )
 from dhat_cli.index.texts import encode, fields_of
 from dhat_cli.io.read import as_records
@@ -39,9 +39,12 @@ from training.simulate.world import World
 from training.task import File, Task, load
 
 SIMULATED = "simulated"
+# Kinds of table that are too rare among the simulated ones to be learned well, with their numbers.
+HOUSEHOLDS, CAREERS = "rare-households", "rare-careers"
+RARE = {HOUSEHOLDS: 900, CAREERS: 300}
 SIMULATIONS, CUTS_OF_A_SET, CUTS_OF_A_CLEAN_TABLE = 8400, 34, 22
 MOST_PAIRS, MOST_ENTRIES = 15_000, 110_000  # of one example
-ANONYMOUS = 0.25  # the share of tasks whose headers say nothing
+ANONYMOUS = 0.2  # the share of tasks whose headers say nothing
 DERIVED = 0.12  # and of those with columns that follow from others
 UNLISTED_SAY = 0.1  # of a pair within one file, where the truth lists only pairs across
 # Merging twins is worse than missing a pair. In a real set, such a pair is often mislabelled.
@@ -100,7 +103,7 @@ def prepare(folder: Path, real: list[Source], share: float) -> dict[str, list[Pa
     """By source, the files of its examples. Those that are missing are made."""
     folder.mkdir(parents=True, exist_ok=True)
     counts = {s: CUTS_OF_A_CLEAN_TABLE if s.path.is_file() else CUTS_OF_A_SET for s in real}
-    counts[Source(SIMULATED, Path(), -1)] = SIMULATIONS
+    counts |= {Source(name, Path(), -1): n for name, n in ({SIMULATED: SIMULATIONS} | RARE).items()}
     jobs = [
         (source, number, folder / f"{source.name}.{number}.pickle")
         for source, count in counts.items()
@@ -125,6 +128,11 @@ _load = cache(load)
 def task_for(source: Source, number: int) -> tuple[Task, World]:
     seed = zlib.crc32(f"{source.name} {number}".encode())
     world = World(seed + 1, 0)
+    if source.name == HOUSEHOLDS:
+        return simulate(seed, int(world.spread(10, 700)), people.HOUSEHOLDS), world
+    if source.name == CAREERS:  # without headers, only the look of the names shows what they are
+        domain = world.choice([people.PEOPLE, people.PEOPLE, people.ORGANISATIONS])
+        return _anonymous(simulate(seed, int(world.spread(60, 1500)), domain, events=1)), world
     if source.name != SIMULATED:
         whole = _load(source.path)
         if number < 2:
@@ -146,7 +154,7 @@ def _make(job: tuple[Source, int, Path]) -> None:
     source, number, path = job
     jobs, settings.jobs = settings.jobs, 1
     pa.set_cpu_count(1)
-    example = as_example(*task_for(source, number), source.name == SIMULATED)
+    example = as_example(*task_for(source, number), source.name in (SIMULATED, *RARE))
     settings.jobs = jobs
     draft = path.with_suffix(".draft")
     draft.write_bytes(pickle.dumps(example, pickle.HIGHEST_PROTOCOL) if example else b"")
@@ -159,12 +167,8 @@ def as_example(task: Task, world: World, is_simulated: bool = False) -> Example 
         return None
     if world.chance(DERIVED):
         task = with_derived_columns(task, world)
-    names = {header: f"c{at}" for file in task.files for at, header in enumerate(file.headers)}
     if world.chance(ANONYMOUS):
-        names = dict(zip(names, (f"c{at}" for at in range(len(names))), strict=True))
-        task = task._replace(
-            files=[f._replace(headers=[names[h] for h in f.headers]) for f in task.files]
-        )
+        task = _anonymous(task)
     options = Options()
     records = as_records({str(at): _table(f) for at, f in enumerate(task.files)}, options, [])
     fields = fields_of(profile(records, options))
@@ -204,6 +208,13 @@ def as_example(task: Task, world: World, is_simulated: bool = False) -> Example 
         say[look_alikes] = RELATIVE_SAY if of_people else LOOK_ALIKE_SAY
     is_surrounded = ~is_cut_off[left] & ~is_cut_off[right]
     return Example(sample, answers.astype(np.float32), say.astype(np.float32), is_surrounded)
+
+
+def _anonymous(task: Task) -> Task:
+    headers = dict.fromkeys(header for file in task.files for header in file.headers)
+    names = {header: f"c{at}" for at, header in enumerate(headers)}
+    files = [file._replace(headers=[names[h] for h in file.headers]) for file in task.files]
+    return task._replace(files=files)
 
 
 def _with_second_neighbours(pairs: Pairs, world: World) -> Pairs:

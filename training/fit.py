@@ -14,17 +14,22 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import trange
 
 from dhat_cli.compare.comparer import selected
+from dhat_cli.compare.traits import HEADER_HINTS
 from dhat_cli.score.adapt import adapt
 from dhat_cli.score.network import Network
-from training.examples import SIMULATED, Example
+from training.examples import CAREERS, HOUSEHOLDS, SIMULATED, Example
 from training.gradients import Differentiable, first_weights
 from training.optimiser import Layer
 
 TASKS_PER_STEP, RATE, DECAY = 3, 7e-3, 0.05
 WARM_UP, COOL_DOWN = 50, 0.8  # the rate rises for so many steps, and falls in this last share
-SHARES = {SIMULATED: 0.46, "clean": 0.15, "labelled": 0.39}  # of the tasks that are drawn
+# By stage, the highest and the last rate as shares of RATE. The first stage need not settle.
+STAGE_RATES = ((1, 0.5), (0.7, 0), (0.25, 0))
+# How often the tasks of each group are drawn, in a stage that has them.
+SHARES = {SIMULATED: 0.46, "clean": 0.15, "labelled": 0.39, HOUSEHOLDS: 0.35, CAREERS: 0.1}
 CHEAP = 600_000  # bytes; a larger example is drawn less often
 REVIVED = 0.02  # of the hopeless pairs, the share that later passes see all the same
+UNHINTED = 0.2  # the share of draws in which an example loses the hints of its headers
 FALSE_LINK = 0.08  # beside a task's matches, the worth of each of its rows
 ALONE, RECONSIDERED = (0.12, 0.1, 0.1), (0.07, 0.07, 0.1, 0.1, 0.34)  # shares of the loss, by pass
 AVERAGED = 0.006  # the shipped weights follow the trained ones at this rate, which evens out noise
@@ -33,18 +38,17 @@ Weights = dict[str, np.ndarray]
 
 
 def fit(
-    examples: dict[str, list[Path]], tasks: int, seed: int, start: Weights | None = None
+    examples: dict[str, list[Path]], tasks: int, seed: int, stage: int, start: Weights | None
 ) -> Weights:
     """From random weights, or going on from `start` with tasks of another draw."""
-    seed = 2 * seed + (start is not None)
+    seed = 2 * seed + stage
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     rng, steps = np.random.default_rng(seed), tasks // TASKS_PER_STEP
     weights = first_weights() if start is None else {n: torch.tensor(v) for n, v in start.items()}
     for values in weights.values():
         values.requires_grad_()
-    # Weights that will be trained further need not settle.
-    highest, lowest = (RATE, RATE / 2) if start is None else (RATE * 0.7, 0)
+    highest, lowest = (RATE * share for share in STAGE_RATES[stage])
     averages = {name: values.detach().clone() for name, values in weights.items()}
     network = Network(weights, Differentiable())
     layers = {name: Layer(values.detach().numpy()) for name, values in weights.items()}
@@ -92,6 +96,8 @@ def _chances(examples: dict[str, list[Path]]) -> tuple[list[Path], list[float]]:
 def loss(network: Network, example: Example, rng: np.random.Generator) -> Tensor:
     """The cross-entropy of every pass, per match that the task holds."""
     sample, answers, say, is_surrounded = example
+    if rng.random() < UNHINTED:
+        sample.field_traits[:, -len(HEADER_HINTS) :] = 0
     pins = np.full(len(answers), np.nan, np.float32)
     adapted = adapt(network, sample, pins, rng.random(len(answers)) < REVIVED)
     rows = len(sample.graph.files)

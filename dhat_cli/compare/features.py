@@ -12,6 +12,7 @@ from dhat_cli.compare.fields import (
     TINY,
     distance_features,
     saturated,
+    shared_weight,
     tally,
     value_features,
     word_features,
@@ -19,10 +20,11 @@ from dhat_cli.compare.fields import (
 from dhat_cli.compare.names import FIELD, RECORD
 from dhat_cli.compare.sides import Side, load, look_up, mark_equal
 from dhat_cli.index.texts import Texts
-from dhat_cli.index.tokens import Rarity, log_size
-from dhat_cli.kernel import inlined, lean_kernel
+from dhat_cli.index.tokens import Rarity, fetch_ahead, log_size
+from dhat_cli.kernel import inlined, lean_kernel, part
 
 FULL_WEIGHT_LETTERS = 60  # in the whole record, a longer cell counts for less per letter
+MOST_SURPRISE = 2.0  # IDFs that one cell can add, since the words of a text are not independent
 NOTABLE = 0.3  # of a cell with no counterpart, the share that the other record must hold
 
 # One record's cells, summed up.
@@ -98,12 +100,14 @@ def compare(
     a_total, b_total = scratch.totals[0], scratch.totals[1]
     for pair in range(len(left)):
         one, other = left[pair], right[pair]
+        fetch_ahead(texts, left, pair)
+        fetch_ahead(texts, right, pair)
         if pair == 0 or one != left[pair - 1]:
             load(a, texts, one, layout.known, rarity, hide)
         load(b, texts, other, layout.known, rarity, hide)
         _clear(scratch.total_values)
         across = texts.files[one] != texts.files[other]
-        filled = compared = equal = alike = say = surprise = conflicts = 0.0
+        filled = compared = equal = alike = say = surprise = word_surprise = conflicts = 0.0
         for field in range(len(a_cells)):
             ours, theirs = a_cells[field], b_cells[field]
             has_ours, has_theirs = ours.end > ours.start, theirs.end > theirs.start
@@ -139,6 +143,8 @@ def compare(
                 compared, equal = compared + 1, equal + out.equal
                 alike, say = alike + likeness * out.value_idf, say + out.value_idf
                 surprise += likeness**4 * out.value_idf * log_nodes
+                # Words that chance would not bring together tell one name from its namesakes.
+                word_surprise += min(shared_weight(a_tally, b_tally), MOST_SURPRISE) * log_nodes
                 conflicts += likeness < 0.5
             else:
                 lone, cell = (a_tally, ours) if has_ours else (b_tally, theirs)
@@ -158,6 +164,7 @@ def compare(
         )
         whole.likeness, whole.conflicts = alike / (say + TINY), saturated(conflicts, 3)
         whole.surprise = _beyond_chance(surprise, log_nodes)
+        whole.word_surprise = _beyond_chance(word_surprise, log_nodes)
         whole.across, whole.identical = across, one == other
         _store(scratch.record_values, features.records[pair])
         features.starts[pair + 1] = size
@@ -183,7 +190,7 @@ def _beyond_chance(information: float, log_nodes: float) -> float:
     return 0.5 + 0.5 * excess / (abs(excess) + 8)
 
 
-@lean_kernel
+@part
 def _add(total: Any, cell: Any, sums: Any, is_text: bool, log_nodes: float) -> None:
     if cell.end == cell.start:
         return

@@ -15,7 +15,7 @@ from dhat_cli.compare.spelling import (
     edits,
     is_anagram,
 )
-from dhat_cli.kernel import inlined, lean_kernel
+from dhat_cli.kernel import inlined, part
 from dhat_cli.kinds import words as sorts
 from dhat_cli.kinds.words import CODE, LEGAL, NUMBER, STOP
 
@@ -27,8 +27,8 @@ GIVEN_NAME = 1 << sorts.SORTS  # a further bit among the sorts
 # One cell's words, summed up. Shares are of the cell's weight, which is the sum of their IDFs.
 TALLY = np.dtype(
     [
-        *((name, "f4") for name in ("weight", "equal", "aligned", "slipped", "found", "head")),
-        *((name, "f4") for name in ("first", "last", "leftover_idf", "leftover_count")),
+        *((name, "f4") for name in ("weight", "equal", "aligned", "slipped", "found")),
+        *((name, "f4") for name in ("leftover_idf", "leftover_count")),
         *((name, "f4") for name in ("shared_idf", "shared_count", "code_shared", "code_lacked")),
         *((name, "f4") for name in ("found_idf", "code_found")),
         # Sets, as bits.
@@ -42,10 +42,9 @@ def saturated(value: float, half: float) -> float:
     return value / (value + half)
 
 
-@lean_kernel
+@part
 def tally(words: np.ndarray, sums: Any) -> None:
-    weight = equal = aligned = slipped = found = head = head_aligned = np.float32(0)
-    sums.first = sums.last = -1
+    weight = equal = aligned = slipped = found = np.float32(0)
     sums.leftover_idf = sums.leftover_count = sums.shared_idf = sums.found_idf = 0
     sums.code_shared = sums.code_lacked = sums.code_found = 0
     sums.fates = sums.sorts_equal = sums.sorts_left = 0
@@ -56,13 +55,6 @@ def tally(words: np.ndarray, sums: Any) -> None:
         has_counterpart = np.float32(word.fate != LEFT_OVER)
         weight, aligned = weight + own, aligned + own * has_counterpart
         found += own * max(word.found, has_counterpart)
-        if word.in_head:
-            head, head_aligned = head + own, head_aligned + own * has_counterpart
-        if not is_slight and word.sort != sorts.GENERATION and word.sort != sorts.HONORIFIC:
-            sums.first, sums.last = (
-                has_counterpart if sums.first < 0 else sums.first,
-                has_counterpart,
-            )
         sums.fates |= 1 << word.fate
         sums.found_idf = max(sums.found_idf, own * word.found)
         is_code = word.sort == CODE or word.sort == NUMBER
@@ -84,7 +76,7 @@ def tally(words: np.ndarray, sums: Any) -> None:
             sums.code_shared = max(sums.code_shared, own)
     sums.weight, share = weight, 1 / (weight + TINY)
     sums.equal, sums.aligned, sums.slipped = equal * share, aligned * share, slipped * share
-    sums.found, sums.head = found * share, head_aligned / (head + TINY)
+    sums.found = found * share
 
 
 @inlined
@@ -92,15 +84,18 @@ def _ordered(one: float, other: float) -> tuple[float, float]:
     return min(one, other), max(one, other)
 
 
-@lean_kernel
+@inlined
+def shared_weight(a: Any, b: Any) -> float:
+    """The IDFs of the words that two cells have in common, from their tallies."""
+    return min(a.weight * a.aligned, b.weight * b.aligned)
+
+
+@part
 def word_features(a: Any, b: Any, out: Any) -> None:
     """From the tallies of the two cells."""
     out.equal_share_low, out.equal_share_high = _ordered(a.equal, b.equal)
     out.aligned_share_low, out.aligned_share_high = _ordered(a.aligned, b.aligned)
     out.found_share_low, out.found_share_high = _ordered(a.found, b.found)
-    out.head_share_low, out.head_share_high = _ordered(a.head, b.head)
-    out.first_aligned_low, out.first_aligned_high = _ordered(a.first, b.first)
-    out.last_aligned_low, out.last_aligned_high = _ordered(a.last, b.last)
     out.leftover_idf_low, out.leftover_idf_high = _ordered(a.leftover_idf, b.leftover_idf)
     out.leftover_count_low, out.leftover_count_high = _ordered(
         saturated(a.leftover_count, 1.5), saturated(b.leftover_count, 1.5)
@@ -108,7 +103,7 @@ def word_features(a: Any, b: Any, out: Any) -> None:
     out.leftover_weight_low, out.leftover_weight_high = _ordered(
         saturated(a.weight * (1 - a.aligned), 1.5), saturated(b.weight * (1 - b.aligned), 1.5)
     )
-    out.shared_weight = saturated(min(a.weight * a.aligned, b.weight * b.aligned), 2)
+    out.shared_weight = saturated(shared_weight(a, b), 2)
     out.shared_idf = min(a.shared_idf, b.shared_idf)
     out.shared_scarcity = 1 / (1 + max(a.shared_count, b.shared_count))
     out.slip_share = max(a.slipped, b.slipped)
@@ -134,7 +129,7 @@ def word_features(a: Any, b: Any, out: Any) -> None:
     )
 
 
-@lean_kernel
+@part
 def value_features(
     text: np.ndarray, a: Any, b: Any, log_nodes: float, letters: np.ndarray, out: Any
 ) -> None:

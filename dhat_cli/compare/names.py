@@ -41,8 +41,6 @@ FIELD_GROUPS = {
         *("code_shared", "code_conflict", "code_extra", "letter_conflict", "name_conflict"),
         *("marker_conflict", "variant_extra", "generation_extra", "legal_conflict"),
     ),
-    # Whether the first word, the last, and those before any comma or bracket have counterparts.
-    "order": _both("first_aligned", "last_aligned", "head_share"),
     # What one cell lacks may be in another field of the other record.
     "elsewhere": _both("found_share"),
     # The distance between numbers, dates and coordinates.
@@ -51,7 +49,7 @@ FIELD_GROUPS = {
 RECORD_FEATURES = (
     *_both("triples_found", "words_found", "code_lacked", "information"),
     *("shared_idf", "code_shared", "compared_share", "equal_share", "likeness"),
-    *("surprise", "conflicts", "across", "identical"),
+    *("surprise", "word_surprise", "conflicts", "across", "identical"),
 )
 FIELD_FEATURES = tuple(name for names in FIELD_GROUPS.values() for name in names)
 FIELD, RECORD = (

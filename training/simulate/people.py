@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
 from zlib import crc32
 
 from anyascii import anyascii
@@ -28,6 +30,12 @@ INSTITUTIONS = (
 
 def slug(text: str) -> str:
     return re.sub("[^a-z]", "", anyascii(text).lower())
+
+
+def mailbox(world: World, given: str, surname: str) -> str:
+    first, last = slug(given), slug(surname)
+    name = world.choice([f"{first}.{last}", first[:1] + last, first + last, slug(world.word())])
+    return name + world.shape(world.pick("||#|##|###"))
 
 
 def homes(world: World) -> Iterator[Row]:
@@ -64,8 +72,11 @@ def homes(world: World) -> Iterator[Row]:
         }
 
 
-def people(world: World) -> Iterator[Row]:
-    places, together = homes(world), world.choice([0.005, 0.015, 0.04, 0.1, 0.3, 0.5, 0.6])
+def people(
+    world: World, sharing: Sequence[float] = (0.005, 0.015, 0.04, 0.1, 0.3, 0.5, 0.6)
+) -> Iterator[Row]:
+    """One of `sharing` is the chance that a home has one more person."""
+    places, together = homes(world), world.choice(sharing)
     twins, juniors = world.spread(0.005, 0.3), world.spread(0.005, 0.2)
     if together < 0.2:  # the few relatives are then the ones that are hard to tell apart
         twins, juniors = world.uniform(0.1, 0.6), world.uniform(0.2, 0.9)
@@ -74,12 +85,13 @@ def people(world: World) -> Iterator[Row]:
     hosts = world.some("gmail.com|mail.example|post.example|example.org|inbox.example|example.net")
     jobs, employers = world.pool("job", world.spread(8, 400), "en_US"), organisations(world)
     firms = Pool(world, [next(employers)["name"] for _ in range(int(world.size**0.6))])
+    switchboards = defaultdict(lambda: next(places)["phone"])
+    at_work = world.choice([0, 0, 0, 0, 0.1, 0.5])
 
     def newborn(home: Row, surname: str, given: str = "") -> Row:
         sex = world.choice("MF")
         given = given or world.given[sex]()
-        first, last = slug(given), slug(surname)
-        box = world.choice([f"{first}.{last}", first[:1] + last, first + last, slug(world.word())])
+        employer = firms()
         return home | {
             "given": given,
             "middle": world.given[sex]() if world.chance(middles) else "",
@@ -88,9 +100,10 @@ def people(world: World) -> Iterator[Row]:
             "honorific": "Mr." if sex == "M" else world.pick("Mrs.|Miss|Ms."),
             "sex": sex,
             "born": world.day(1925, years),
-            "email": f"{box}{world.shape(world.pick('||#|##|###'))}@{hosts()}",
+            "email": f"{mailbox(world, given, surname)}@{hosts()}",
             "identifier": world.shape(ident),
-            "employer": firms(),
+            "employer": employer,
+            "phone": switchboards[employer] if world.chance(at_work) else home["phone"],
             "job": jobs(),
         }
 
@@ -202,6 +215,11 @@ PEOPLE = Domain(
         "address": (0.15, ADDRESS["address"]),
     },
     has_events=True,
+)
+# Lists in which a few twins and sons differ from a relative in little.
+HOUSEHOLDS = PEOPLE._replace(
+    things=partial(people, sharing=(0.01, 0.02, 0.04, 0.08, 0.15)),
+    parts=PEOPLE.parts | {"born": 0.95, "house street flat": 0.85, "suffix": 0.1, "middle": 0.15},
 )
 ADDRESSES = Domain(
     addresses,

@@ -81,8 +81,9 @@ UNTELLING = (
     "formula",
     "notation",
 )
-EVENTS = {people.people: 0.2, people.organisations: 0.13, things.terms: 0.35, things.products: 0.1}
+EVENTS = {people.people: 0.25, people.organisations: 0.13, things.terms: 0.35, things.products: 0.1}
 EVENTS |= {things.places: 0.12, things.works: 0.05}  # the chance that each row is one of a series
+CROWDED = 0.25  # of the lists of people
 STUBS = (
     "city|city zip region|given|given sex|surname|category brand|year journal publisher|employer"
 )
@@ -90,17 +91,19 @@ STUB_ENTITIES = 10**7  # past the numbers of all real things
 SPLIT_DATES = "birth_year birth_month birth_day|by bm bd|year month day"
 
 
-def simulate(seed: int, size: int, domain: Domain | None = None) -> Task:
-    """A task of about this many rows."""
+def simulate(seed: int, size: int, domain: Domain | None = None, events: float = 0) -> Task:
+    """A task of about this many rows. `events` replaces the domain's chance in EVENTS."""
     world = World(seed, size)
     domain = domain or world.choices(*zip(*DOMAINS, strict=True))[0]
-    has_events = size > 20 and world.chance(EVENTS.get(domain.things, 0))
+    has_events = size > 20 and world.chance(events or EVENTS.get(domain.things, 0))
     has_events &= domain not in (people.AFFILIATIONS, things.OFFERS)
     # The seasons of a player are one person, but the isotopes of an element, or the readings of a
     # station, are as many things. Only what the repeated name looks like tells the two apart.
     is_series = has_events and not domain.has_events
     copied = world.choice([0, 0, world.spread(0.01, 0.3)])
     world.variety = 6 if has_events else 1
+    if domain is people.PEOPLE and not has_events and size > 80 and world.chance(CROWDED):
+        world.crowding = world.spread(2, 9)
     is_dense = has_events or (domain is people.AFFILIATIONS and world.chance(0.7))
     is_dense |= domain is people.PEOPLE and size > 2500 and world.chance(0.25)
     counts = row_counts(world, size, is_dense)
@@ -124,7 +127,7 @@ def simulate(seed: int, size: int, domain: Domain | None = None) -> Task:
     # In some tables every repeat differs, because the exact ones were removed.
     attempts = 8 if not is_typed_once and world.chance(0.4) else 1
     # A player stays with one team for some seasons.
-    lasting = {key: has_events * world.choice([0, 0, 0, 0.3, 0.7]) for key in varying}
+    lasting = {key: has_events * world.choice([0, 0, 0, 0.3, 0.7, 0.9]) for key in varying}
     disorder = (not domain.names_nothing and world.chance(0.07)) * world.uniform(0.05, 0.5)
     # A row that is copied from the last one gathers its errors and its blanks.
     handed_on = (not has_events and world.chance(0.2)) * world.uniform(0.2, 0.7)
@@ -149,9 +152,9 @@ def simulate(seed: int, size: int, domain: Domain | None = None) -> Task:
                 if last is None or (is_series and not is_copy):
                     numbers[entity] = len(entities) + sum(len(file.cells) for file in files)
                 latest[entity] = {
-                    key: last[key] if is_copy or (last and world.chance(lasting[key])) else make()
+                    key: _next_value(world, last[key], make(), lasting[key]) if last else make()
                     for key, make in varying.items()
-                }
+                } | (last if is_copy else {})
                 cells = layout(row | latest[entity])
                 rows.append(misplace(cells, world, disorder) if disorder else cells)
                 entities.append(numbers[entity])
@@ -181,6 +184,15 @@ def _varying(
         for key in domain.incidental
         if key in spare[0]
     }
+
+
+def _next_value(world: World, last: str, new: str, lasting: float) -> str:
+    """One thing's next event may keep a value, or some items of a list, such as co-authors."""
+    if not world.chance(lasting):
+        return new
+    kept = [item for item in re.split(r"; |, |\*\*", last) if world.chance(0.6)][:6]
+    comma = re.search(r"; |, |\*\*", last)
+    return comma[0].join([*kept, *new.split(comma[0])[:3]]) if comma else last
 
 
 def _with_stubs(world: World, file: File, layout: Layout, chosen: list[Row]) -> File:
@@ -238,6 +250,8 @@ def _things(
 ) -> tuple[list[Row], list[Row]]:
     """Things that differ in what the table shows, and spare ones to borrow wrong values from."""
     width = world.choices([0, 0.5, 1, 1.5], [16 + 24 * has_events, 20, 44, 20])[0]
+    if world.crowding:  # with many other columns, namesakes are no puzzle
+        width = world.choice([0, 0.3, 0.6])
     shown = [
         key
         for keys, chance in domain.parts.items()
@@ -246,6 +260,8 @@ def _things(
     ]
     if domain is things.PRODUCTS and not {"model", "size"} & {*shown}:
         shown.append(world.pick("model|size"))
+    if world.crowding and "born" not in shown:
+        shown += world.pick("born|born|born|house street flat|phone").split()
     attributes = {}
     if shown and width and world.chance(domain.attributes + 0.15 * domain.has_events):
         attributes = extras.extra_columns(world, int(world.spread(1, 25)), extras.ATTRIBUTES)
@@ -307,7 +323,7 @@ class Layout:
                 self.keys = [key for key in self.keys if key not in parts or key in kept]
                 self.keys.insert(place, name)
         self.headers = [world.pick(HEADERS.get(key.split()[0], key)) for key in self.keys]
-        self.splits_date = "born" in self.keys and world.chance(0.2) and not may_lack
+        self.splits_date = "born" in self.keys and world.chance(0.25) and not may_lack
         if self.splits_date:
             self.keys.append(self.keys.pop(place := self.keys.index("born")))
             self.headers = (

@@ -42,9 +42,11 @@ def spliced(locale: str, provider: str, count: int) -> list[str]:
 class Pool:
     """Values to draw from, by Zipf's law."""
 
-    def __init__(self, rng: random.Random, values: Sequence[str], skew: float = 0.0) -> None:
+    def __init__(
+        self, rng: random.Random, values: Sequence[str], skew: float = 0.0, shift: float = 0.0
+    ) -> None:
         self.rng, self.values = rng, values
-        power, shift = skew or rng.uniform(0.6, 1.2), rng.uniform(2, 12)
+        power, shift = skew or rng.uniform(0.6, 1.2), shift or rng.uniform(2, 12)
         self.ends = np.cumsum((np.arange(len(values)) + shift) ** -power).tolist()
 
     def __call__(self) -> str:
@@ -57,6 +59,7 @@ class World(random.Random):
         self.size = size
         self.locale = self.choices(list(LOCALES), list(LOCALES.values()))[0]
         self.variety = 1.0  # of people's names, which a list that goes by them alone has more of
+        self.crowding = 0.0  # if set, namesakes abound; at 4, about one pair for each row
         self.misplaces_into_first = self.chance(0.5)
         self.space = "" if self.locale in UNSPACED else " "
 
@@ -117,11 +120,20 @@ class World(random.Random):
     @cached_property
     def given(self) -> dict[str, Pool]:
         size = self.variety**0.5 * self.spread(60, 900) + 3 * self.size**0.5
-        return {sex[0].upper(): self.pool(f"first_name_{sex}", size) for sex in ("male", "female")}
+        sexes = ("male", "female")
+        return {sex[0].upper(): self._names(f"first_name_{sex}", size, 0.4) for sex in sexes}
 
     @cached_property
     def surname(self) -> Pool:
-        return self.pool("last_name", self.variety * (self.spread(0.05, 4) * self.size**0.85 + 40))
+        size = self.variety * (self.spread(0.05, 4) * self.size**0.85 + 40)
+        return self._names("last_name", size, 1)
+
+    def _names(self, provider: str, size: float, breadth: float) -> Pool:
+        """With a few names far ahead, a small table has as many namesakes as a whole nation."""
+        pool = self.pool(provider, size)
+        if not self.crowding:
+            return pool
+        return Pool(self, pool.values, 2, breadth * self.size**0.5 / self.crowding)
 
     @cached_property
     def coined(self) -> Pool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from training.simulate import noise
+from training.simulate import noise, people
 from training.simulate.domain import Row
 from training.simulate.world import World
 
@@ -72,8 +72,15 @@ class Writer:
                 self.missing[key], self.replaced[key] = world.uniform(0.3, 1), world.expovariate(4)
             elif is_sparse and key not in ESSENTIAL:
                 self.missing[key] = world.uniform(0, 0.25 if key in ("model", "brand") else 0.8)
+        if is_sparse and "link" in changes and world.chance(0.4):  # the address alone names it
+            self.missing |= dict.fromkeys(("model", "brand", "identifier"), world.uniform(0.3, 0.8))
         self.moves = (moves and world.chance(0.5)) * min(0.4, world.expovariate(1 / life))
         self.abridges = self.rich * world.chance(0.15) * world.uniform(0.05, 0.5)
+        # These befall a few people however tidy the table is.
+        self.marries, self.goes_private = (
+            self.rich * ("surname" in changes) * world.chance(0.4) * world.spread(0.02, 0.3)
+            for _ in range(2)
+        )
         self.swaps = world.chance(0.4) * level / 2
 
     def write(self, thing: Row, stranger: Callable[[], Row], carelessness: float) -> Row:
@@ -81,6 +88,12 @@ class Writer:
         if world.chance(self.moves * carelessness):
             home = stranger()
             row |= {key: home[key] for key in MOVE if key in row}
+        if world.chance(self.marries * carelessness):
+            married = stranger()["surname"]
+            row["surname"] = world.choice([married, married, f"{row['surname']}-{married}"])
+        if "email" in row and world.chance(self.goes_private * carelessness):
+            row["given"] = noise.nickname(row["given"], world)
+            row["email"] = people.mailbox(world, row["given"], row["surname"]) + "@home.example"
         for key, errors in self.errors.items():
             value = row[key]
             if world.chance(self.missing[key]):
