@@ -32,7 +32,7 @@ from dhat_cli.schema.profile import profile
 from dhat_cli.score.sample import Sample, neighbourhoods, take_sample
 from dhat_cli.stages import Pairs
 from training import cuts
-from training.simulate import people
+from training.simulate import people, things
 from training.simulate.derived import with_derived_columns
 from training.simulate.tables import simulate
 from training.simulate.world import World
@@ -40,8 +40,8 @@ from training.task import File, Task, load
 
 SIMULATED = "simulated"
 # Kinds of table that are too rare among the simulated ones to be learned well, with their numbers.
-HOUSEHOLDS, CAREERS = "rare-households", "rare-careers"
-RARE = {HOUSEHOLDS: 900, CAREERS: 300}
+HOUSEHOLDS, CAREERS, SERIES = "rare-households", "rare-careers", "rare-series"
+RARE = {HOUSEHOLDS: 900, CAREERS: 300, SERIES: 300}
 SIMULATIONS, CUTS_OF_A_SET, CUTS_OF_A_CLEAN_TABLE = 8400, 34, 22
 MOST_PAIRS, MOST_ENTRIES = 15_000, 110_000  # of one example
 ANONYMOUS = 0.2  # the share of tasks whose headers say nothing
@@ -133,6 +133,10 @@ def task_for(source: Source, number: int) -> tuple[Task, World]:
     if source.name == CAREERS:  # without headers, only the look of the names shows what they are
         domain = world.choice([people.PEOPLE, people.PEOPLE, people.ORGANISATIONS])
         return _anonymous(simulate(seed, int(world.spread(60, 1500)), domain, events=1)), world
+    if source.name == SERIES:  # they look much like careers, but each row is another thing
+        domain = world.choice([things.TERMS, things.TERMS, things.PLACES, things.PRODUCTS])
+        task = simulate(seed, int(world.spread(60, 1500)), domain, events=1)
+        return _anonymous(task) if world.chance(0.4) else task, world
     if source.name != SIMULATED:
         whole = _load(source.path)
         if number < 2:

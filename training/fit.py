@@ -17,7 +17,7 @@ from dhat_cli.compare.comparer import selected
 from dhat_cli.compare.traits import HEADER_HINTS
 from dhat_cli.score.adapt import adapt
 from dhat_cli.score.network import Network
-from training.examples import CAREERS, HOUSEHOLDS, SIMULATED, Example
+from training.examples import CAREERS, HOUSEHOLDS, SERIES, SIMULATED, Example
 from training.gradients import Differentiable, first_weights
 from training.optimiser import Layer
 
@@ -26,7 +26,8 @@ WARM_UP, COOL_DOWN = 50, 0.8  # the rate rises for so many steps, and falls in t
 # By stage, the highest and the last rate as shares of RATE. The first stage need not settle.
 STAGE_RATES = ((1, 0.5), (0.7, 0), (0.25, 0))
 # How often the tasks of each group are drawn, in a stage that has them.
-SHARES = {SIMULATED: 0.46, "clean": 0.15, "labelled": 0.39, HOUSEHOLDS: 0.35, CAREERS: 0.1}
+SHARES = {SIMULATED: 0.46, "clean": 0.15, "labelled": 0.39}
+SHARES |= {HOUSEHOLDS: 0.33, CAREERS: 0.06, SERIES: 0.12}
 CHEAP = 600_000  # bytes; a larger example is drawn less often
 REVIVED = 0.02  # of the hopeless pairs, the share that later passes see all the same
 UNHINTED = 0.2  # the share of draws in which an example loses the hints of its headers

@@ -25,6 +25,7 @@ STATE_BY_COUNTS = 1 + np.digitize(
 ).astype(np.uint8)
 POSSIBLE = -2.0  # log-odds of the pairs that must get through
 LOST = 0.004  # the share of those that may not; few of them are matches
+PROMISING = -3.0  # the log-odds of being one of those, from which any pair gets through
 FEWEST_POSSIBLE = 2000  # in the sample, to know where that share lies
 MOST_FIELDS = 50
 CELLS_PER_BATCH = 1 << 17
@@ -42,7 +43,7 @@ def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> 
     marks = np.eye(STATES)[states[first]].reshape(len(first), -1)
     weights = logistic_regression(marks, np.bincount(pattern, possible), np.bincount(pattern))
     # The margin keeps the pairs that tie with the lowest, which rounding would otherwise split.
-    lowest = np.quantile((marks @ weights)[pattern[possible]], LOST) - 0.01
+    lowest = min(np.quantile((marks @ weights)[pattern[possible]], LOST) - 0.01, PROMISING)
     return (weights - lowest / fields).reshape(fields, STATES)
 
 

@@ -54,9 +54,9 @@ RELATIVES = {
     "wife": person("Susan", "Halloran", born="1963-09-28", email="susan.h@example.org"),
 }
 STILL_MERGED = [  # by relative, columns, rows and files
+    ("twin", 4, 300, 1),
     ("twin", 4, 300, 2),
     ("son", 4, 12, 2),
-    ("son", 4, 300, 1),
     ("son", 4, 300, 2),
     ("son", 8, 12, 2),
 ]
