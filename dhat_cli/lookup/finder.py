@@ -34,7 +34,6 @@ from dhat_cli.score.saved import network_of
 from dhat_cli.stages import Decision, Pairs, Scored
 
 QUERIES_PER_BATCH = 1024
-SURE = 3.0  # log-odds
 CROWD = 20  # times as many neighbours are sought where rules may forbid the nearest
 TUNINGS_KEPT = 64
 
@@ -133,10 +132,8 @@ class Finder:
         verdicts = model.verdicts(comparer, Pairs(len(met) + asking, places))
 
         # Rows of one cluster are no rivals, so the best of them gives it its score. Of several
-        # sure ones, the one that the search found most alike is shown.
-        orders = (
-            np.argsort(-verdicts[:, 0].clip(None, top), stable=True) for top in (np.inf, SURE)
-        )
+        # likely ones, the one that the search found most alike is shown.
+        orders = (np.argsort(-verdicts[:, 0].clip(None, top), stable=True) for top in (np.inf, 0))
         joins = self._with_cluster(pairs)
         best, shown = (order[np.unique(joins[order], return_index=True)[1]] for order in orders)
         # Each pair gets a node of its own for the stored row, so that queries never meet.

@@ -20,6 +20,7 @@ from dhat_cli.lookup.saved import Indexed
 from dhat_cli.score.adapt import adapt
 from dhat_cli.score.committee import Committee
 from dhat_cli.score.model import Model
+from dhat_cli.score.rivals import SUREST
 from dhat_cli.score.sample import take_sample
 
 PROBES, PROBED_CELLS = 200, 5000  # rows that are in the result, and again as many that are not
@@ -55,8 +56,11 @@ def rehearsed(
         core,
         np.array([len(catalogue.rows), max(len(catalogue.rows) // 2, len(origins))]),
     )
-    unlabelled = np.full(len(pairs.left), np.nan, np.float32)
-    adapted = adapt(network, sample, unlabelled, np.zeros(len(pairs.left), bool))
+    pins = np.full(len(pairs.left), np.nan, np.float32)
+    if all(field.kind.is_code for field in fields if field.is_shared):
+        # Relatives share a phone, so the network would trust no lone code. Here it is told.
+        pins[cluster[met[pairs.left]] == cluster[origins[pairs.right - len(met)]]] = SUREST
+    adapted = adapt(network, sample, pins, np.zeros(len(pairs.left), bool))
     return Model(network, adapted.tuning, np.array(adapted.habits), screen=np.zeros(0))
 
 

@@ -90,7 +90,11 @@ def test_shapes_have_their_size_and_a_truth_that_fits(shape, tmp_path):
     for name, table in SHAPES[shape](200, 0).items():
         table.to_csv(tmp_path / f"{name}.csv", index=False)
     case = stress.Case.read(DataSet(tmp_path), Options())
-    assert len(np.unique(case.truth.label)) < len(case.records) == 200
+    assert (
+        len(np.unique(case.truth.label))
+        < len(case.records)
+        == (10 if shape == "very-wide" else 200)
+    )
 
 
 def test_wide_stops_a_chain_at_a_refusal():

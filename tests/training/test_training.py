@@ -72,7 +72,9 @@ def test_fitting_is_seeded_and_lowers_the_loss(samples, tmp_path):
     task = cuts.sampled(load(samples / "contacts"), 80, np.random.default_rng(0))
     example = as_example(task, World(0, 0))
     (tmp_path / "example").write_bytes(pickle.dumps(example))
-    brief, again, longer = (fit({"set": [tmp_path / "example"]}, tasks, 0) for tasks in (6, 6, 150))
+    brief, again, longer = (
+        fit({"set": [tmp_path / "example"]}, tasks, 0, 0, None) for tasks in (6, 6, 150)
+    )
     assert all(np.array_equal(brief[name], again[name]) for name in brief)
     before, after = (
         loss(
