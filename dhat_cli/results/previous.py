@@ -55,7 +55,8 @@ def _overlaps(cluster: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, np.n
     """Each cluster with each old id among its rows, and the number of those rows."""
     known = before > 0
     keys, shared = np.unique(joint(cluster[known], before[known]), return_counts=True)
-    return *parted(keys), shared
+    new, old = parted(keys)
+    return new, old.astype(before.dtype), shared
 
 
 def _hand_down(ids: np.ndarray, new: np.ndarray, old: np.ndarray, shared: np.ndarray) -> None:

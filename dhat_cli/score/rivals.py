@@ -15,7 +15,6 @@ LEVELS = (-5.0, -2.0, 0.0, 2.0, 5.0)  # of log-odds, at which a file's habits ar
 END_FEATURES, HABITS = 16, 2 * (len(LEVELS) + 3) + 3
 STANDING = np.dtype([(name, "f4") for name in ("best", "second", "third", "partners", "odds")])
 UNOPPOSED = np.array([-SUREST, -SUREST, -SUREST, 0, 0], np.float32)  # a STANDING with no pair
-LEAP = 32  # neighbours that a search skips at once
 AHEAD = 12  # pairs, whose right ends are fetched from memory meanwhile
 
 
@@ -172,11 +171,12 @@ def end_features(graph: Graph, own: Standings, now: Standings, pairs: np.ndarray
         shared, detour = 0.0, -SUREST
         seen[:], vouched[:] = 0, 0
         for at in range(graph.starts[nodes[few]], graph.starts[nodes[few] + 1]):
-            third = graph.neighbours[at]
-            while low + LEAP < last and graph.neighbours[low + LEAP] < third:
-                low += LEAP
-            while low < last and graph.neighbours[low] < third:
-                low += 1
+            third, high = graph.neighbours[at], last
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (
+                    (middle + 1, high) if graph.neighbours[middle] < third else (low, middle)
+                )
             if graph.neighbours[low] == third:
                 near, far = graph.pair_of[at], graph.pair_of[low]
                 shared += now.beliefs[near] * now.beliefs[far]
