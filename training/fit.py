@@ -115,6 +115,6 @@ def loss(network: Network, example: Example, rng: np.random.Generator) -> Tensor
     # A match that the first pass gave up is lost to all the later ones.
     if len(lost := np.setdiff1d(np.flatnonzero(answers > 0.5), live, assume_unique=True)):
         features = selected(sample.features, lost)
-        log_odds = network.assess(features, adapted.first)[:, 0]
+        log_odds = network.judge(features, adapted.first)[:, 0]
         total = total + entropy(log_odds, lost, say)
     return total

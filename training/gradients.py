@@ -64,8 +64,8 @@ class Differentiable(Arithmetic):
     def plain(self, values: Tensor) -> np.ndarray:
         return values.detach().numpy()
 
-    def relu(self, values: Tensor) -> Tensor:
-        return values.relu_()
+    def relu(self, values: Tensor, offsets: Tensor) -> Tensor:
+        return (values + offsets).relu_()
 
     def sigmoid(self, values: Tensor) -> Tensor:
         return values.sigmoid()

@@ -39,10 +39,6 @@ class Comparer:
         return Comparer(texts, fields, tokens.rarity(counts, len(rows)))
 
     @cached_property
-    def longest(self) -> int:
-        return tokens.longest_row(self.texts)
-
-    @cached_property
     def layout(self) -> Layout:
         numeric = np.array([field.kind.has_numbers for field in self.fields], bool)
         return Layout(
@@ -78,7 +74,7 @@ class Comparer:
             np.empty((room, len(FIELD_FEATURES)), np.uint8),
             np.empty((len(left), len(RECORD_FEATURES)), np.uint8),
         )
-        one, other = new_sides(len(self.fields), self.longest)
+        one, other = new_sides(self.texts, left, right, len(self.fields))
         scratch = new_scratch()
         compare(
             self.texts, self.rarity, self.layout, scratch, one, other, left, right, hide, features

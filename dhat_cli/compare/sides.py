@@ -30,10 +30,10 @@ class Side(NamedTuple):
     holders: np.ndarray  # by slot of a triple or word: a bit for each field that holds it
 
 
-def new_sides(fields: int, longest: int) -> list[Side]:
+def new_sides(texts: Texts, left: np.ndarray, right: np.ndarray, fields: int) -> list[Side]:
     # The two records hold much the same tokens, so their holders share the processor's cache.
     holders = np.zeros((2 * TRIPLES, 2), np.uint32).T
-    tokens = [new_tokens(fields, longest) for _ in holders]
+    tokens = [new_tokens(texts, rows, fields) for rows in (left, right)]
     return [
         Side(own, np.zeros(len(own.triples), np.float32), held)
         for own, held in zip(tokens, holders, strict=True)

@@ -15,7 +15,6 @@ from dhat_cli.index.tokens import (
     Tokens,
     fetch_ahead,
     lexicon,
-    longest_row,
     mix,
     new_tokens,
     slot_of,
@@ -74,7 +73,7 @@ def record_keys(
     work = Work(
         keys=np.empty(len(rows) * plan.most + 1, np.int64),
         drafts=np.zeros(1, DRAFT),
-        tokens=new_tokens(len(plan.order), longest_row(texts)),
+        tokens=new_tokens(texts, rows, len(plan.order)),
         anchors=np.empty(ANCHORS + 1, np.int64),
         last_met=np.full(2 * TRIPLES, -1, np.int32),
     )

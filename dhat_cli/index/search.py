@@ -147,7 +147,7 @@ def _search(
     while slots < min(nodes, 4 * budget):
         slots *= 2
     owner, total = np.full(slots, -1, np.int32), np.zeros(slots, np.float32)
-    touched = np.empty(slots + 1, np.int32)
+    touched, mask = np.empty(slots + 1, np.uint32), np.uint32(slots - 1)
     left, right = (
         np.empty((last - first) * top, np.int32),
         np.empty((last - first) * top + 1, np.int32),
@@ -180,21 +180,19 @@ def _search(
                 low = min(max(low, _first_from(postings, low, high, node) - room // 2), high - room)
                 high = low + room
             spent += high - low
-            for posting in range(low, high):
-                other = postings[posting]
+            for other in postings[low:high]:
                 prefetch(norms, other)
-                slot = other & (slots - 1)
-                while owner[slot] != other and owner[slot] >= 0:
-                    slot = (slot + 1) & (slots - 1)
-                touched[seen] = slot
+                slot = other & mask
+                while (owner[slot] != other) & (owner[slot] >= 0):
+                    slot = (slot + 1) & mask
+                touched[np.uint32(seen)] = slot
                 seen += owner[slot] < 0
                 owner[slot] = other
                 total[slot] += worth
         kept = 0
-        for at in range(seen):
-            slot = touched[at]
+        for slot in touched[:seen]:
             other = owner[slot]
-            score = total[slot] / (own_norm * norms[other])
+            score = total[slot] / (own_norm * norms[np.uint32(other)])
             owner[slot], total[slot] = -1, 0
             is_better = other != node and (kept < top or score > scores[size + top - 1])
             if is_better and not too_far(points, node, other):

@@ -72,7 +72,9 @@ class Rarity(NamedTuple):
         return {"log_counts": self.log_counts, "nodes": np.array([self.nodes])}
 
 
-def new_tokens(fields: int, longest: int) -> Tokens:
+def new_tokens(texts: Texts, rows: np.ndarray, fields: int) -> Tokens:
+    """With room for any of these rows."""
+    longest = int((texts.starts[rows + 1] - texts.starts[rows]).max(initial=0))
     return Tokens(
         np.zeros(fields, CELL), np.zeros(longest // 2 + 2, WORD), np.zeros(2 * longest, np.int32)
     )
@@ -187,10 +189,6 @@ def _identify(word: Any, spelling: int, digits: int, known: np.ndarray) -> None:
             word.sort = LETTER
 
 
-def longest_row(texts: Texts) -> int:
-    return int(np.diff(texts.starts).max(initial=0))
-
-
 def table_size(nodes: int) -> int:
     """Ample for the distinct tokens of this many nodes."""
     return TRIPLES + (1 << min(26, max(19, (8 * nodes).bit_length())))
@@ -198,11 +196,12 @@ def table_size(nodes: int) -> int:
 
 def count(texts: Texts, rows: np.ndarray, fields: int, slots: int) -> np.ndarray:
     """By slot, the number of these rows that hold a token. Counts of separate batches add up."""
-    longest, counts = longest_row(texts), np.zeros(slots, np.int32)
-    for found, triples in in_parallel(
-        lambda batch: _slots(texts, rows[batch], lexicon(), new_tokens(fields, longest), slots),
-        batches(len(rows), 1 << 15),
-    ):
+
+    def slots_of(batch: slice) -> tuple[np.ndarray, np.ndarray]:
+        return _slots(texts, rows[batch], lexicon(), new_tokens(texts, rows[batch], fields), slots)
+
+    counts = np.zeros(slots, np.int32)
+    for found, triples in in_parallel(slots_of, batches(len(rows), 1 << 15)):
         _tally(counts, found)
         counts[:TRIPLES] += triples
     return counts

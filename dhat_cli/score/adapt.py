@@ -28,7 +28,7 @@ TUNINGS, ROUNDS = 2, 3  # after the first tuning, and after the last
 HOPELESS = -7.0  # no later pass brings a pair back from these log-odds
 NEAR_MISS = -4.0
 OWN_FILE_SAY = 0.1  # among several files, the say of a pair within one
-PAIRS_PER_BATCH = 8192
+PAIRS_PER_BATCH = 4096
 FOUND = FIELD_FEATURES.index("found_share_high")
 GROUPS = ("closest", "matches", "near misses")
 FIELD_INPUTS = FIELD_TRAITS + len(GROUPS) * (len(FIELD_FEATURES) + 2) + LEVELS * RATES
@@ -58,16 +58,15 @@ def adapt(
     first = _tune(network, sample, weights, None)
     # Most pairs end here, so this pass needs no gradients.
     plain, screen = network.plain(), Tuning(*map(ops.plain, first))
-    parts = in_parallel(lambda part: plain.assess(part, screen)[:, 0], _parts(sample.features))
-    log_odds = np.where(np.isnan(pins), np.concatenate(list(parts)), pins)
+    parts = in_parallel(lambda part: plain.judge(part, screen), _parts(sample.features))
+    assessed = np.concatenate(list(parts))
+    log_odds = np.where(np.isnan(pins), assessed[:, 0], pins)
     live = np.flatnonzero((log_odds > HOPELESS) | revived)
-    projected: list = [
-        (network.project(part), part) for part in _parts(selected(sample.features, live))
-    ]
+    hopeful = _parts(selected(sample.features, live))
     tuning, alone, reconsidered, habits = first, [], [], list[np.ndarray]()
 
     def judge(tuning: Tuning) -> Array:
-        judged = in_parallel(lambda part: network.judge(part[0], part[1], tuning), projected)
+        judged = in_parallel(lambda part: network.judge(part, tuning), hopeful)
         return ops.join(list(judged), 0)
 
     def reconsider(verdicts: Array, own: rivals.Standings, now: rivals.Standings) -> Array:
@@ -84,7 +83,8 @@ def adapt(
         return rivals.standings(graph, log_odds)
 
     for tunings_left in range(TUNINGS, -1, -1):
-        verdicts = judge(tuning)
+        # Only training judges by the first tuning again, for the gradients.
+        verdicts = assessed[live] if tuning is first and network is plain else judge(tuning)
         alone.append(verdicts[:, 0])
         now = own = update(alone[-1])
         for _ in range(1 if tunings_left else ROUNDS):

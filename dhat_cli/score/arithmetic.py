@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dhat_cli.compare.features import Features
-from dhat_cli.kernel import inlined, kernel
+from dhat_cli.kernel import inlined, kernel, lean_kernel
 
 Array = Any  # a NumPy array, or a tensor in training
 NEWTON_STEPS = 8
@@ -22,8 +22,10 @@ class Arithmetic:
         """As NumPy, where no gradient follows."""
         return values
 
-    def relu(self, values: Array) -> Array:
-        return np.maximum(values, 0, out=values)
+    def relu(self, values: Array, offsets: Array) -> Array:
+        """Of their sum. The offsets are for each row, or for all. It uses up `values`."""
+        _relu(np.atleast_2d(values), np.atleast_2d(offsets))
+        return values
 
     def sigmoid(self, values: Array) -> Array:
         return probability(values)
@@ -69,6 +71,16 @@ def logistic_regression(
             step /= 2
         weights += step
     return weights
+
+
+@lean_kernel
+def _relu(values: np.ndarray, offsets: np.ndarray) -> None:
+    # NumPy is several times slower with rows as short as these.
+    for row in range(len(values)):
+        own, added = values[row], offsets[min(row, len(offsets) - 1)]
+        for unit in range(len(own)):
+            value = own[unit] + added[unit]
+            own[unit] = value if value > 0 else np.float32(0)
 
 
 @inlined

@@ -16,8 +16,7 @@ import numpy as np
 from dhat_cli.compare.comparer import selected
 from dhat_cli.compare.features import Features
 from dhat_cli.score.arithmetic import Arithmetic
-from dhat_cli.score.levels import slots
-from dhat_cli.score.network import Network, Projected, Tuning
+from dhat_cli.score.network import Network, Tuning
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 DISMISSED = -8.0  # log-odds
@@ -62,29 +61,25 @@ class Committee:
         lean = np.zeros(self.width("pair") + 1, np.float32)
         return Tuning(np.hstack(offsets), np.hstack(gains), own_rates, np.hstack(tables), lean)
 
-    def project(self, features: Features) -> list[Projected]:
-        entries, levels = self.arithmetic.array(features.entries), slots(features)
-        return [(member.entered(entries), levels) for member in self.members]
-
-    def reasons(self, projected: list, features: Features, tuning: Tuning) -> np.ndarray:
+    def reasons(self, features: Features, tuning: Tuning) -> np.ndarray:
         """On the scale at which `lean` moves the mean."""
-        each = zip(self.members, projected, self.tunings(tuning), strict=True)
-        reasons = [member.reasons(own, features, tuned) for member, own, tuned in each]
+        each = zip(self.members, self.tunings(tuning), strict=True)
+        reasons = [member.reasons(features, tuned) for member, tuned in each]
         return np.hstack(reasons) / len(reasons)
 
-    def judge(self, projected: list, features: Features, tuning: Tuning) -> np.ndarray:
-        """Per pair, the mean log-odds and then each member's verdict."""
-        each = zip(self.members, projected, self.tunings(tuning), strict=True)
-        verdicts = [member.judge(own, features, tuned) for member, own, tuned in each]
-        return np.hstack([sum(own[:, :1] for own in verdicts) / len(verdicts), *verdicts])
+    def judge(self, features: Features, tuning: Tuning) -> np.ndarray:
+        """Per pair, the mean log-odds and then each member's verdict.
 
-    def assess(self, features: Features, tuning: Tuning) -> np.ndarray:
-        """`judge`, but the first member alone dismisses the pairs that are plainly no match."""
-        first = self.members[0].assess(features, self.tunings(tuning)[0])
+        The first member alone dismisses the pairs that are plainly no match.
+        """
+        (leader, tuned), *others = zip(self.members, self.tunings(tuning), strict=True)
+        first = leader.judge(features, tuned)
         judged = np.hstack([first[:, :1], *[first] * len(self.members)])
-        if len(self.members) > 1 and len(rest := np.flatnonzero(first[:, 0] > DISMISSED)):
-            features = selected(features, rest)
-            judged[rest] = self.judge(self.project(features), features, tuning)
+        if others and len(rest := np.flatnonzero(first[:, 0] > DISMISSED)):
+            features = selected(features, rest) if len(rest) < len(first) else features
+            verdicts = [first[rest], *(member.judge(features, tuned) for member, tuned in others)]
+            mean = sum(own[:, :1] for own in verdicts) / len(verdicts)
+            judged[rest] = np.hstack([mean, *verdicts])
         return judged
 
     def verdicts(self, judged: np.ndarray) -> list[np.ndarray]:

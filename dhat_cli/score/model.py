@@ -23,6 +23,7 @@ from dhat_cli.stages import Pairs
 DECIMALS = 5  # that model.json holds, so that a saved model scores as the fitted one does
 # Leaving a field out costs a pass over all the others, so a wide table has only some explained.
 MOST_EXPLAINED, FEWEST_EXPLAINED, EXPLAINED_ENTRIES = 60, 5, 12_000
+CLEAR = 4.0  # a pair that stays beyond these log-odds through a round is not weighed again
 TYPICAL = 40  # matches, and near misses, on which the fields' evidence is averaged
 LABEL_TRUST = 1.5  # about the log-odds by which labels are expected to move the score of a pair
 
@@ -43,7 +44,7 @@ class Model:
     def verdicts(self, comparer: Comparer, rows: Pairs, hide: int = -1) -> np.ndarray:
         """Each pair of rows on its own: see `Network.judge`."""
         judged = comparer.in_batches(
-            rows, lambda features: self.network.assess(features, self.tuning), hide
+            rows, lambda features: self.network.judge(features, self.tuning), hide
         )
         return np.concatenate(judged)
 
@@ -56,7 +57,6 @@ class Model:
         """
         log_odds = np.where(np.isnan(pins), verdicts[:, 0], pins)
         live = np.flatnonzero((log_odds > HOPELESS) & np.isnan(pins) & np.isnan(settled))
-        parts = [live[batch] for batch in batches(len(live), PAIRS_PER_BATCH)]
         own = rivals.standings(graph, log_odds)
         np.copyto(log_odds, settled, where=~np.isnan(settled))
 
@@ -70,7 +70,10 @@ class Model:
 
         for done, habits in enumerate(self.habits):
             now = rivals.standings(graph, log_odds) if done else own
+            parts = [live[batch] for batch in batches(len(live), PAIRS_PER_BATCH)]
             list(in_parallel(one_round(now, habits), parts, "Weighing rivals"))
+            before, after = now.log_odds[live], log_odds[live]
+            live = live[(np.abs(after) < CLEAR) | (before * np.sign(after) < CLEAR)]
         return log_odds
 
     def evidence(self, comparer: Comparer, rows: Pairs) -> tuple[np.ndarray, np.ndarray]:
@@ -107,9 +110,7 @@ def fit(
         network, tuning = network.alone(typical), network.tunings(tuning)[typical]
     if labelled.any():
         features = selected(sample.features, np.flatnonzero(labelled))
-        projected = network.project(features)
-        own = network.judge(projected, features, tuning)[:, 0]
-        reasons = network.reasons(projected, features, tuning)
+        own, reasons = network.judge(features, tuning)[:, 0], network.reasons(features, tuning)
         tuning = tuning._replace(lean=_lean(reasons, own, pins[labelled] > 0))
     screen, *parts = (
         np.asarray(np.round(part, DECIMALS), np.float32) for part in (screen, *tuning)

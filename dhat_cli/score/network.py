@@ -13,7 +13,6 @@ from dhat_cli.score.arithmetic import Arithmetic, Array
 from dhat_cli.score.levels import LEVELS, RATES, slots
 
 LOG_ODDS_UNIT = 5.0  # log-odds enter and leave the layers in this unit
-Projected = tuple[Array, np.ndarray]  # per entry: its hidden units, and its `levels.slots`
 
 
 class Tuning(NamedTuple):
@@ -39,7 +38,7 @@ class Network:
         return values @ self.weights[name] + self.weights[f"{name}.offset"]
 
     def _hidden(self, name: str, values: Array) -> Array:
-        return self.arithmetic.relu(self._layer(name, values))
+        return self.arithmetic.relu(values @ self.weights[name], self.weights[f"{name}.offset"])
 
     def tune(self, fields: np.ndarray, rates: np.ndarray, table: np.ndarray) -> Tuning:
         """From what is known of each field, and of the table."""
@@ -47,7 +46,7 @@ class Network:
         each = self._hidden("field", ops.dropout(ops.array(fields)))
         summary = ops.join([each.mean(0), ops.highest(each), ops.array(table)])
         whole = self._hidden("table", ops.dropout(summary))
-        each = ops.relu(self._layer("field_in_table", each) + whole @ weights["table_in_field"])
+        each = ops.relu(self._layer("field_in_table", each), whole @ weights["table_in_field"])
         return Tuning(
             offsets=self._layer("field_offsets", each),
             gains=2 * ops.sigmoid(self._layer("field_gains", each)),
@@ -56,36 +55,25 @@ class Network:
             lean=ops.array(np.zeros(len(weights["verdict"]) + 1)),
         )
 
-    def project(self, features: Features) -> Projected:
-        """The part of the first layer that no tuning changes."""
-        return self.entered(self.arithmetic.array(features.entries)), slots(features)
-
-    def entered(self, entries: Array) -> Array:
-        return entries @ (self.weights["entry"] / 255)
-
-    def reasons(self, projected: Projected, features: Features, tuning: Tuning) -> Array:
+    def reasons(self, features: Features, tuning: Tuning) -> Array:
         """Per pair, the last hidden layer."""
         ops, weights = self.arithmetic, self.weights
         field_of = np.repeat(np.arange(len(tuning.gains)), LEVELS)
         offsets = tuning.rates.reshape(-1, RATES) @ weights["rates"]
         offsets += ops.take(tuning.offsets, field_of)
-        hidden, features = projected[0], features._replace(fields=projected[1])
+        hidden = ops.array(features.entries) @ (weights["entry"] / 255)
+        features = features._replace(fields=slots(features))
         hidden = ops.pool(hidden, features, offsets, ops.take(tuning.gains, field_of))
         hidden = hidden @ weights["pooled"]
         hidden += ops.array(features.records) @ (weights["record"] / 255)
-        hidden += tuning.table
-        return self._hidden("pair", ops.relu(hidden))
+        return self._hidden("pair", ops.relu(hidden, tuning.table))
 
-    def judge(self, projected: Projected, features: Features, tuning: Tuning) -> Array:
+    def judge(self, features: Features, tuning: Tuning) -> Array:
         """Per pair on its own: its log-odds, then a few numbers that say why, for `reconsider`."""
-        reasons = self.reasons(projected, features, tuning)
+        reasons = self.reasons(features, tuning)
         verdicts = self._layer("verdict", reasons)
         log_odds = verdicts[:, 0] * LOG_ODDS_UNIT + reasons @ tuning.lean[:-1] + tuning.lean[-1]
         return self.arithmetic.join([log_odds[:, None], verdicts[:, 1:]])
-
-    def assess(self, features: Features, tuning: Tuning) -> Array:
-        """`judge`, for pairs that meet only one tuning."""
-        return self.judge(self.project(features), features, tuning)
 
     def reconsider(
         self, verdicts: Array, ends: np.ndarray, habits: np.ndarray, habit_of: np.ndarray
@@ -102,10 +90,9 @@ class Network:
         offsets = ops.take(own, kinds // len(habits)) + ops.take(partner, kinds % len(habits))
         pair = verdicts @ weights["verdict_at_end"]
         both = 0
-        for end in (0, 1):
+        for end, kind in enumerate(kind_of.reshape(2, -1)):
             hidden = ops.array(ends[end]) @ weights["end"]
             hidden += pair
-            hidden += ops.take(offsets, kind_of.reshape(2, -1)[end])
-            both = both + ops.relu(hidden)
+            both = both + ops.relu(hidden, ops.take(offsets, kind))
         change = self._layer("change", self._hidden("both_ends", both))
         return verdicts[:, 0] + change[:, 0] * LOG_ODDS_UNIT

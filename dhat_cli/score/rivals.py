@@ -14,7 +14,7 @@ SUREST = 10.0  # log-odds beyond this say no more to other pairs
 LEVELS = (-5.0, -2.0, 0.0, 2.0, 5.0)  # of log-odds, at which a file's habits are counted
 END_FEATURES, HABITS = 16, 2 * (len(LEVELS) + 3) + 3
 STANDING = np.dtype([(name, "f4") for name in ("best", "second", "third", "partners", "odds")])
-UNOPPOSED = np.array([-SUREST, -SUREST, -SUREST, 0, 0], np.float32)  # a STANDING with no pair
+UNOPPOSED = np.array([(-SUREST, -SUREST, -SUREST, 0, 0)], STANDING)
 AHEAD = 12  # pairs, whose right ends are fetched from memory meanwhile
 
 
@@ -51,10 +51,8 @@ class Standings(NamedTuple):
 def standings(graph: Graph, log_odds: np.ndarray) -> Standings:
     clipped = np.clip(log_odds, -SUREST, SUREST, dtype=np.float32)
     beliefs = probability(clipped)
-    contests, nodes = (
-        np.tile(UNOPPOSED, shape).view(STANDING)
-        for shape in (graph.contests.max(initial=0) + 1, (len(graph.files), 2))
-    )
+    contests = UNOPPOSED.repeat(graph.contests.max(initial=0) + 1)
+    nodes = UNOPPOSED.repeat(2 * len(graph.files)).reshape(-1, 2)
     found = Standings(clipped, beliefs, contests, nodes)
     _enter_all(graph, found, np.exp(clipped))
     return found

@@ -10,7 +10,7 @@ import numpy as np
 
 from dhat_cli.index.texts import Texts
 from dhat_cli.index.tidy import END
-from dhat_cli.index.tokens import mix
+from dhat_cli.index.tokens import fetch_ahead, mix
 from dhat_cli.kernel import lean_kernel
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.score.arithmetic import logistic_regression
@@ -36,8 +36,7 @@ def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> 
     possible = log_odds > POSSIBLE
     if np.count_nonzero(possible) < FEWEST_POSSIBLE or fields > MOST_FIELDS:
         return np.zeros((fields, STATES), np.float32)
-    signatures = _signatures(texts, fields)
-    states = _states(signatures[rows.left], signatures[rows.right])
+    states = _states(*(_signatures(texts, end, fields) for end in rows))
     # Few patterns of states occur, so each is weighed once, by its number of pairs.
     _, first, pattern = np.unique(states.view(f"V{fields}").ravel(), True, True)
     marks = np.eye(STATES)[states[first]].reshape(len(first), -1)
@@ -51,7 +50,7 @@ def gets_through(screen: np.ndarray, texts: Texts, rows: Pairs) -> np.ndarray:
     """A mark on the pairs of rows that are worth their features."""
     if not (screen.any() and len(rows.left)):
         return np.ones(len(rows.left), bool)
-    signatures = _signatures(texts, len(screen))
+    signatures = _signatures(texts, np.arange(len(texts.files), dtype=np.int32), len(screen))
 
     def through(batch: slice) -> np.ndarray:
         states = _states(*(signatures.take(end[batch], axis=0) for end in rows))
@@ -71,26 +70,27 @@ def _states(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return states * ((ours != 0) & (theirs != 0))
 
 
-def _signatures(texts: Texts, fields: int) -> np.ndarray:
+def _signatures(texts: Texts, rows: np.ndarray, fields: int) -> np.ndarray:
     """Per row and field, a bit for each pair of letters in the cell."""
-    signatures = np.zeros((len(texts.files), fields), np.uint64)
+    signatures = np.zeros((len(rows), fields), np.uint64)
 
-    def sign(rows: slice) -> None:
-        letters = texts.letters[texts.starts[rows.start] : texts.starts[rows.stop]]
-        _sign(letters, signatures[rows].ravel())
+    def sign(batch: slice) -> None:
+        _sign(texts, rows[batch], signatures[batch].ravel())
 
-    list(in_parallel(sign, batches(len(signatures), CELLS_PER_BATCH)))
+    list(in_parallel(sign, batches(len(rows), CELLS_PER_BATCH // fields)))
     return signatures
 
 
 @lean_kernel
-def _sign(letters: np.ndarray, signatures: np.ndarray) -> None:
+def _sign(texts: Texts, rows: np.ndarray, signatures: np.ndarray) -> None:
     cell, before, bits = 0, np.uint8(END), 0
-    for letter in letters:
-        bit = 1 << (mix(before * 256 + letter) >> 57)
-        if letter != END:
-            bits |= bit
-        else:
-            signatures[cell] = bits and bits | bit
-            cell, bits = cell + 1, 0
-        before = letter
+    for place, row in enumerate(rows):
+        fetch_ahead(texts, rows, place)
+        for letter in texts.letters[texts.starts[row] : texts.starts[row + 1]]:
+            bit = 1 << (mix(before * 256 + letter) >> 57)
+            if letter != END:
+                bits |= bit
+            else:
+                signatures[cell] = bits and bits | bit
+                cell, bits = cell + 1, 0
+            before = letter
