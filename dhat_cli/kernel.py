@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, config
@@ -47,6 +48,11 @@ inlined = _compiler(kept=False, inline="always")
 
 
 @extending.intrinsic
+def _count_bits(typing: Any, bits: Any) -> Any:
+    return types.intp(types.uint64), lambda _, builder, __, arguments: builder.ctpop(*arguments)
+
+
+@extending.intrinsic
 def _prefetch(typing: Any, array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         view = context.make_array(array)(context, builder, arguments[0])
@@ -61,6 +67,7 @@ def _prefetch(typing: Any, array: Any, place: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
+count_bits: Any = np.bitwise_count if config.DISABLE_JIT else _count_bits  # type: ignore[attr-defined]
 # Asks the processor for `array[place]` ahead of its use. A place outside the array does no harm.
 # In a large table, waiting for memory would otherwise take longer than the work itself.
 prefetch: Any = (lambda array, place: None) if config.DISABLE_JIT else _prefetch  # type: ignore[attr-defined]

@@ -44,6 +44,8 @@ def decide_links(
 def doubts(pairs: Pairs | Scored, clarity: np.ndarray) -> list[int]:
     """The places of the least clear pairs, each record in one at most. Infinity means no doubt."""
     unclear = np.flatnonzero(np.isfinite(clarity))
+    if len(unclear) > 20 * DOUBTS:
+        unclear = np.flatnonzero(clarity <= np.partition(clarity, 20 * DOUBTS)[20 * DOUBTS])
     chosen, seen = list[int](), set[int]()
     for pair in unclear[np.argsort(clarity[unclear], kind="stable")[: 20 * DOUBTS]].tolist():
         ends = {pairs.left[pair], pairs.right[pair]}

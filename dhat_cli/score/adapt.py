@@ -40,6 +40,7 @@ class Adapted(NamedTuple):
     habits: list[np.ndarray]  # one for each of the last rounds
     live: np.ndarray  # the pairs that were not hopeless at first
     verdicts: Array  # theirs, under the last tuning
+    log_odds: np.ndarray  # of all pairs, after the last pass that each took part in
     # For training: the first tuning, and the log-odds of those pairs in each pass.
     first: Tuning
     alone: list[Array]
@@ -94,7 +95,7 @@ def adapt(
         if tunings_left:
             weights[:, 1:] = say[:, None] * _matches_and_near_misses(graph, now)
             tuning = _tune(network, sample, weights, now)
-    return Adapted(tuning, habits[-ROUNDS:], live, verdicts, first, alone, reconsidered)
+    return Adapted(tuning, habits[-ROUNDS:], live, verdicts, log_odds, first, alone, reconsidered)
 
 
 def _parts(features: Features) -> list[Features]:

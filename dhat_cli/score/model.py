@@ -15,7 +15,7 @@ from dhat_cli.score.adapt import HOPELESS, PAIRS_PER_BATCH, adapt
 from dhat_cli.score.arithmetic import logistic_regression, probability
 from dhat_cli.score.committee import Committee, trained
 from dhat_cli.score.network import Tuning
-from dhat_cli.score.rivals import SUREST, Graph
+from dhat_cli.score.rivals import Graph
 from dhat_cli.score.sample import Sample
 from dhat_cli.score.screen import STATES, fit_screen, gets_through
 from dhat_cli.stages import Pairs
@@ -101,8 +101,7 @@ def fit(
     `labelled` marks the pins that are answers about just that pair."""
     network = trained()
     adapted = adapt(network, sample, pins, np.zeros(len(pins), bool))
-    tuning, log_odds = adapted.tuning, np.full(len(pins), -SUREST, np.float32)
-    log_odds[adapted.live] = adapted.reconsidered[-1]
+    tuning, log_odds = adapted.tuning, adapted.log_odds
     screen: np.ndarray = np.zeros((len(comparer.fields), STATES))
     if sample.core.sum() < sample.sizes.sum():  # a table that fits the sample needs no short cuts
         screen = fit_screen(comparer.texts, len(screen), rows, log_odds)

@@ -1,7 +1,8 @@
 """A cheap first look that spares most pairs of a large input their features.
 
-It sees only how many pairs of letters each field's two cells share. It is fitted to the network's
-own scores on the sample, and lets through practically all that could be a match.
+It sees only how many pairs of letters each field's two cells share, and whether a cell has moved to
+another field. It is fitted to the network's own scores on the sample, and lets through practically
+all that could be a match.
 """
 
 from __future__ import annotations
@@ -11,39 +12,65 @@ import numpy as np
 from dhat_cli.index.texts import Texts
 from dhat_cli.index.tidy import END
 from dhat_cli.index.tokens import fetch_ahead, mix
-from dhat_cli.kernel import lean_kernel
+from dhat_cli.kernel import count_bits, lean_kernel, prefetch
 from dhat_cli.parallel import batches, in_parallel
 from dhat_cli.score.arithmetic import logistic_regression
 from dhat_cli.stages import Pairs
 
-# A field's state is 0 if a cell is blank, and 1 if the two are equal. Then come these shares of
-# their pairs of letters that only one cell has.
-DISTANCES = (0, 0.25, 0.45, 0.65, 0.85)
-STATES, BITS = len(DISTANCES) + 2, 64
-STATE_BY_COUNTS = 1 + np.digitize(
+# A field's state. MOVED is for a cell that the other record holds in another field.
+BLANK, EQUAL, MOVED, UNLIKE = range(4)
+# From UNLIKE on come these shares of the pairs of letters that only one of the cells has, and then
+# the same again where one cell lies within the other.
+DISTANCES = (0.25, 0.45, 0.65, 0.85, 1.0)
+STATES, BITS = UNLIKE + 2 * len(DISTANCES), 64
+DISTANCE_BY_COUNTS = np.digitize(
     np.arange(BITS + 1)[:, None] / np.arange(BITS + 1).clip(1), DISTANCES, right=True
 ).astype(np.uint8)
+AHEAD = 8  # pairs, whose signatures are fetched from memory meanwhile
 POSSIBLE = -2.0  # log-odds of the pairs that must get through
 LOST = 0.004  # the share of those that may not; few of them are matches
 PROMISING = -3.0  # the log-odds of being one of those, from which any pair gets through
-FEWEST_POSSIBLE = 2000  # in the sample, to know where that share lies
+FEWEST_POSSIBLE = 250  # in the sample, to know where that share lies
+MOST_FITTED = 15_000  # pairs of each kind
 MOST_FIELDS = 50
 CELLS_PER_BATCH = 1 << 17
 
 
 def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> np.ndarray:
     """A weight for each field and state. A pair gets through if its sum is not negative."""
-    possible = log_odds > POSSIBLE
-    if np.count_nonzero(possible) < FEWEST_POSSIBLE or fields > MOST_FIELDS:
+    apart = rows.left != rows.right
+    if np.count_nonzero(apart) < 10 * FEWEST_POSSIBLE or fields > MOST_FIELDS:
         return np.zeros((fields, STATES), np.float32)
-    states = _states(*(_signatures(texts, end, fields) for end in rows))
-    # Few patterns of states occur, so each is weighed once, by its number of pairs.
-    _, first, pattern = np.unique(states.view(f"V{fields}").ravel(), True, True)
-    marks = np.eye(STATES)[states[first]].reshape(len(first), -1)
-    weights = logistic_regression(marks, np.bincount(pattern, possible), np.bincount(pattern))
+    signatures = _signatures(texts, np.append(rows.left[apart], rows.right[apart]), fields)
+    ends, log_odds = np.arange(len(signatures), dtype=np.int32).reshape(2, -1), log_odds[apart]
+    states = _states(signatures, *ends)
+    # Where matches are rare, the nearest misses make up the number.
+    possible = log_odds >= min(POSSIBLE, np.sort(log_odds)[-FEWEST_POSSIBLE])
+    weights = _never_less_for_closer(_regression(states, possible))
+    sums = weights[np.arange(fields), states[possible]].sum(axis=1)
     # The margin keeps the pairs that tie with the lowest, which rounding would otherwise split.
-    lowest = min(np.quantile((marks @ weights)[pattern[possible]], LOST) - 0.01, PROMISING)
-    return (weights - lowest / fields).reshape(fields, STATES)
+    return weights - min(np.quantile(sums, LOST) - 0.01, PROMISING) / fields
+
+
+def _regression(states: np.ndarray, possible: np.ndarray) -> np.ndarray:
+    """From an even part of the possible pairs, and of the others."""
+    chosen, counts = [], []
+    for pairs in (np.flatnonzero(possible), np.flatnonzero(~possible)):
+        step = len(pairs) // MOST_FITTED + 1
+        chosen.append(pairs[::step])
+        counts.append(np.full(len(chosen[-1]), step))
+    pairs, trials = np.concatenate(chosen), np.concatenate(counts)
+    marks = np.eye(STATES)[states[pairs]].reshape(len(pairs), -1)
+    return logistic_regression(marks, trials * possible[pairs], trials).reshape(-1, STATES)
+
+
+def _never_less_for_closer(weights: np.ndarray) -> np.ndarray:
+    """A sample with few matches says little about the states that matches are in."""
+    apart, within = np.hsplit(weights[:, UNLIKE:], 2)
+    apart[:, ::-1] = np.maximum.accumulate(apart[:, ::-1], axis=1)
+    np.maximum(within, apart, out=within)
+    np.maximum(weights[:, EQUAL], apart[:, 0], out=weights[:, EQUAL])
+    return weights
 
 
 def gets_through(screen: np.ndarray, texts: Texts, rows: Pairs) -> np.ndarray:
@@ -53,7 +80,7 @@ def gets_through(screen: np.ndarray, texts: Texts, rows: Pairs) -> np.ndarray:
     signatures = _signatures(texts, np.arange(len(texts.files), dtype=np.int32), len(screen))
 
     def through(batch: slice) -> np.ndarray:
-        states = _states(*(signatures.take(end[batch], axis=0) for end in rows))
+        states = _states(signatures, rows.left[batch], rows.right[batch])
         sums = np.zeros(len(states), np.float32)
         for weights, own in zip(screen, states.T, strict=True):
             sums += weights.take(own)
@@ -63,11 +90,40 @@ def gets_through(screen: np.ndarray, texts: Texts, rows: Pairs) -> np.ndarray:
     return np.concatenate(list(parts)) | (rows.left == rows.right)
 
 
-def _states(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """Per pair and field, from their signatures."""
-    unshared, held = np.bitwise_count(ours ^ theirs), np.bitwise_count(ours | theirs)
-    states = STATE_BY_COUNTS.take(unshared * np.int16(BITS + 1) + held)
-    return states * ((ours != 0) & (theirs != 0))
+def _states(signatures: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Per pair of these signatures, and field."""
+    states = np.empty((len(left), signatures.shape[1]), np.uint8)
+    _find_states(signatures, left.astype(np.int32), right.astype(np.int32), states)
+    return states
+
+
+@lean_kernel
+def _find_states(
+    signatures: np.ndarray, left: np.ndarray, right: np.ndarray, states: np.ndarray
+) -> None:
+    for pair in range(len(left)):
+        ahead = min(pair + AHEAD, len(left) - 1)
+        prefetch(signatures, left[ahead])
+        prefetch(signatures, right[ahead])
+        ours, theirs = signatures[left[pair]], signatures[right[pair]]
+        for field in range(len(ours)):
+            one, other = ours[field], theirs[field]
+            is_moved = False
+            for place in range(len(ours)):
+                is_moved |= (theirs[place] == one) & (one != 0)
+                is_moved |= (ours[place] == other) & (other != 0)
+            if one == other:
+                state = EQUAL if one else BLANK
+            elif is_moved or not (one and other):
+                state = MOVED if is_moved else BLANK
+            else:
+                only_ours, only_theirs = count_bits(one & ~other), count_bits(other & ~one)
+                state = (
+                    UNLIKE + DISTANCE_BY_COUNTS[only_ours + only_theirs, count_bits(one | other)]
+                )
+                # A cell that was cut short still has a pair of its own, with the cell's end.
+                state += len(DISTANCES) * (min(only_ours, only_theirs) <= 1)
+            states[pair, field] = state
 
 
 def _signatures(texts: Texts, rows: np.ndarray, fields: int) -> np.ndarray:

@@ -112,18 +112,20 @@ def test_a_small_file_finds_every_partner_in_one_that_is_only_sampled(monkeypatc
     assert found >= {(at, *range(30 + 3 * at, 33 + 3 * at)) for at in range(20)}
 
 
-def test_the_screen_of_a_large_table_spares_most_pairs_and_loses_few(monkeypatch):
+@pytest.mark.parametrize("duplicates", [1500, 30])
+def test_the_screen_of_a_large_table_spares_most_pairs_and_loses_few(monkeypatch, duplicates):
     rows = people(4000)
-    rows += [variant for row in rows[:1500] for variant in variants(row, 1)]
+    rows += [variant for row in rows[:duplicates] for variant in variants(row, 1)]
     monkeypatch.setattr("dhat_cli.score.sample.MOST_PAIRS", 30_000)
-    unscreened, marks = run(rows, columns=MANY).groups, []
-    monkeypatch.setattr("dhat_cli.score.screen.FEWEST_POSSIBLE", 300)
+    with monkeypatch.context() as patch:
+        patch.setattr("dhat_cli.score.screen.MOST_FIELDS", 0)
+        unscreened, marks = run(rows, columns=MANY).groups, []
     monkeypatch.setattr(
         "dhat_cli.score.model.gets_through",
         lambda *given: marks.append(gets_through(*given)) or marks[-1],
     )
     assert len(run(rows, columns=MANY).groups ^ unscreened) <= len(unscreened) / 100
-    assert len(unscreened) > 1450 and np.concatenate(marks).mean() < 0.5
+    assert len(unscreened) > 0.9 * duplicates and np.concatenate(marks).mean() < 0.5
 
 
 def test_equal_answers_to_a_survey_are_not_duplicates():
