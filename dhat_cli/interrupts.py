@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from dhat_cli.parallel import settings
+
 
 @contextmanager
 def held() -> Iterator[None]:
@@ -39,6 +41,7 @@ def run_program(command: Callable[[], object]) -> None:
 
     As an exception, the second would let Python shut down under threads that are still at work.
     """
+    settings.is_program = True
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # not in a background job
         signal.signal(signal.SIGINT, _stop)
     try:

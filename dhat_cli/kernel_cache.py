@@ -5,6 +5,7 @@ Numba's own cache sees changes in the kernel's file alone, and fails on all of t
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import logging
 import os
@@ -15,7 +16,8 @@ import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Any
 
 import llvmlite
 import numba
@@ -32,6 +34,7 @@ from dhat_cli.parallel import settings
 VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 SETTINGS = [repr(getattr(config, name)) for name in ("BOUNDSCHECK", "OPT")]
 SEAL_BYTES = hashlib.sha256().digest_size
+FIRST_KERNEL, SLOWEST_KERNEL = "tidy", "compare"  # of the default method
 
 
 class KernelCache(NullCache):
@@ -41,6 +44,17 @@ class KernelCache(NullCache):
         self.dispatcher = dispatcher
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if found := self._load(sig, target_context):
+            return found
+        _announce_once()
+        name = self.dispatcher.py_func.__name__
+        if settings.is_program and settings.jobs > 1 and name in (FIRST_KERNEL, SLOWEST_KERNEL):
+            progress = _head_start()
+            if name == SLOWEST_KERNEL and progress.readline():
+                return self._load(sig, target_context)
+        return None
+
+    def _load(self, sig: Any, target_context: Any) -> Any:
         name, key = self._name(sig), key_of(self.dispatcher, sig)
         for folder in _folders():
             content = _read(folder / name)
@@ -49,7 +63,6 @@ class KernelCache(NullCache):
                 # does, imports the whole compiler and SciPy, which is a quarter of a small run.
                 rtsys.initialize(target_context)
                 return CompileResult._rebuild(target_context, *pickle.loads(code))
-        _announce_once()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -121,8 +134,19 @@ def _write(path: Path, content: bytes) -> bool:
 
 
 @cache
+def _head_start() -> IO[bytes]:
+    """The output of `head_start.py`. If that fails, this process compiles everything itself."""
+    # With -P, no module comes from the folder that the user happens to be in.
+    command = [sys.executable, "-P", "-m", "dhat_cli.head_start"]
+    process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+    atexit.register(process.kill)
+    assert process.stdout
+    return process.stdout
+
+
+@cache
 def _announce_once() -> None:
-    if settings.progress:
+    if settings.is_program and not settings.quiet:
         print("compiling for this machine, which only a first run waits for", file=sys.stderr)
 
 

@@ -49,6 +49,8 @@ def _quotas(root: Path) -> Iterator[int]:
 class Settings:
     jobs: int = field(default_factory=usable_cores)
     progress: bool = False
+    quiet: bool = False
+    is_program: bool = False  # the process is ours, and not a caller's
 
 
 settings = Settings()

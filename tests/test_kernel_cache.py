@@ -134,3 +134,20 @@ print(len(compiled.buffer))
         environment = os.environ | {"PYTHONHASHSEED": seed}
         count = subprocess.check_output([sys.executable, "-c", script], env=environment)
     assert int(count) == 0
+
+
+def test_a_first_run_says_why_it_waits_and_a_second_process_shares_the_work(people):
+    script = """
+import atexit
+from dhat_cli.__main__ import dhat
+from dhat_cli.compare.features import compare
+atexit.register(lambda: print(compare.stats.cache_hits.total()))
+dhat()
+"""
+    command = [sys.executable, "-c", script, "run", "people.csv", "-o", "out", "--jobs", "2"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": "empty"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert done.stdout == "1\n" and done.stderr.count("compiling") == 1
+    # A kernel that was compiled for other types than the run's would have a second file.
+    kernels = [path.name.partition("-")[0] for path in Path("empty").glob("*/*/[!.]*")]
+    assert [kernels.count(name) for name in ("_chain", "leaf_order", "end_features")] == [1, 1, 1]

@@ -164,7 +164,7 @@ def _prepare(jobs: int | None, quiet: bool) -> None:
 
     from dhat_cli.parallel import Settings, settings
 
-    settings.jobs = jobs or Settings().jobs
+    settings.jobs, settings.quiet = jobs or Settings().jobs, quiet
     settings.progress = not quiet and sys.stderr.isatty()
     pa.set_cpu_count(settings.jobs)
     # Arrow looks for pandas once, and importing it takes longer than a small run. Hidden during
