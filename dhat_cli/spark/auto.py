@@ -64,12 +64,16 @@ def match(
         followers = pair_numbers(own, leaders)[own != leaders]
         left, right = distinct_pairs(np.append(pair_numbers(*arrays(got["found"])), followers))
         yield "pairs", as_table(left, right), ranges.owner(left)
-        wanted, to = once_each(right, ranges.owner(left))
-        yield "lent", got["texts"].take(np.searchsorted(own, wanted)), to
+        yield "wanted", as_table(*once_each(right, ranges.owner(left))), shard
+
+    def lend(shard: int, got: Tables) -> Mail:
+        """Apart from the pairs, which are read several times without their texts."""
+        wanted, to = arrays(got["wanted"])
+        places = np.searchsorted(ranges.of(shard), wanted[to != shard])
+        yield "lent", got["texts"].take(places), to[to != shard]
 
     def score(shard: int, got: Tables) -> Mail:
-        lent = got["lent"].filter(ranges.owner(np.array(got["lent"][0])) != shard)
-        texts = pa.concat_tables([got["texts"], lent]).sort_by("0")
+        texts = pa.concat_tables([got["texts"], got["lent"]]).sort_by("0")
         left, right = distinct_pairs(pair_numbers(*arrays(got["pairs"])))
         ends = Pairs(*(np.searchsorted(texts[0], end) for end in (left, right)))
         comparer = counted.comparer(texts)
@@ -88,7 +92,8 @@ def match(
     count = sum(pairs.collect(lambda _, got: len(got["pairs"])))
     notes.append(f"{count:,} candidate pairs of distinct records")
     fitted = given.model or _fit(pairs, count, nodes, counted, told.value)
-    given, scored = given._replace(model=fitted), (pairs + nodes).send(score)
+    given = given._replace(model=fitted)
+    scored = (pairs + nodes + (pairs + nodes).send(lend)).send(score)
     groups = _group(scored, nodes, ranges, bar_of(given.threshold), notes)
     decisions = groups.send(
         lambda shard, got: _decide(shard, got, layout.ranges, counted, given, told.value)

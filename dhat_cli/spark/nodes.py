@@ -21,19 +21,19 @@ from dhat_cli.stages import Labels
 if TYPE_CHECKING:
     from pyspark import Broadcast
 
+NO_LETTERS = pa.array([], pa.large_binary())
+
 
 def as_texts(table: pa.Table, ranges: Ranges) -> Texts:
     """A table of texts holds the node, its letters and numbers, their hash, its leader, and its
     count of rows. Of identical rows that no rule parts, the first leads, and is searched for all.
     """
-    letters, numeric = (
-        table[1].combine_chunks(),
-        table.drop_columns(["0", "1", "content", "leader", "copies"]),
-    )
+    _, starts, letters = pa.concat_arrays([NO_LETTERS, *table[1].chunks]).buffers()
+    numeric = table.drop_columns(["0", "1", "content", "leader", "copies"])
     numbers = np.array(arrays(numeric)).reshape(numeric.num_columns, len(table))
     files, no_prints = ranges.file_of(np.array(table[0])).astype(np.int16), np.zeros(0, np.int64)
-    starts = np.array(letters.offsets)
-    return Texts(np.array(letters.values), starts, numbers.T.copy(), files, no_prints)
+    starts = np.frombuffer(starts, np.int64, len(table) + 1).copy()
+    return Texts(np.frombuffer(letters, np.uint8).copy(), starts, numbers.T.copy(), files, no_prints)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ def make_nodes(
         ruled = hashed(texts.fingerprints, points[own] if points.size else points)
         is_alone = exclusive[records.source_of] | np.isin(own, labels[:2])
         prints = ruled + is_alone * (own + 1)
-        letters = pa.LargeListArray.from_arrays(texts.starts, texts.letters)
+        buffers = [None, pa.py_buffer(texts.starts), pa.py_buffer(texts.letters)]
+        letters = pa.Array.from_buffers(pa.large_binary(), len(records), buffers)
         copy = np.ones(len(records), bool)
         copy[distinct_rows(prints, records.starts).rows] = False
         letters = letters.take(pa.array(np.arange(len(copy)), mask=copy))

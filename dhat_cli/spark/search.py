@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pyspark import Broadcast
 
 MOST_HOLDERS = 2**16  # a key that is commoner is searched within each shard, not gathered in one
+HOLDER_BITS = 17  # enough to put a record's keys in order; a commoner one counts as the commonest
 
 
 def search(nodes: Shards, ranges: Ranges, counted: Counted, known: Broadcast) -> Shards:
@@ -40,16 +41,18 @@ def search(nodes: Shards, ranges: Ranges, counted: Counted, known: Broadcast) ->
         if known.value.points.size:  # as on one machine, the keys also serve by neighbourhood
             salted = keys ^ neighbourhood_salts(known.value.points[own])[owners]
             keys, owners, norms = np.append(keys, salted), np.tile(owners, 2), np.tile(norms, 2)
-        _, inverse, holders = np.unique(keys, return_inverse=True, return_counts=True)
-        stays = holders[inverse] > crowd
+        ordered = np.sort(keys)
+        stays = np.isin(keys, ordered[crowd:][ordered[crowd:] == ordered[:-crowd]])
         table = as_table(keys, own[owners], norms, stays)
         yield "keys", table, np.where(stays, shard, (keys >> 32 & 0x7FFFFFFF) * shards >> 31)
 
     def offer(shard: int, got: Tables) -> Mail:
-        keys, node, norm, stays = arrays(
-            got["keys"].sort_by([("0", "ascending"), ("1", "ascending")])
-        )
-        _, group, holders = np.unique(keys, return_inverse=True, return_counts=True)
+        keys, node, norm, stays = arrays(got["keys"])
+        bits = ranges.total.bit_length()
+        order = np.argsort(keys >> bits << bits | node)
+        keys, node, norm, stays = keys[order] >> bits, node[order], norm[order], stays[order]
+        group = np.cumsum(np.diff(keys, prepend=keys[:1]) != 0)
+        holders = np.bincount(group)
         shared = holders[group] > 1
         group, node, norm, stays = group[shared], node[shared], norm[shared], stays[shared]
         yield "postings", as_table(node, norm), shard
@@ -63,9 +66,10 @@ def search(nodes: Shards, ranges: Ranges, counted: Counted, known: Broadcast) ->
 
     def ask(shard: int, got: Tables) -> Mail:
         offers = pa.concat_tables(got[f"offers {target}"] for target in range(files))
-        offers = offers.sort_by([(column, "ascending") for column in "012"])
-        node, target, holders, home, first, size, place = arrays(offers)
+        node, target, holders = arrays(offers.select([0, 1, 2]))
         walk = node.astype(np.int64) * files + target
+        order = np.argsort(walk << HOLDER_BITS | holders.clip(0, (1 << HOLDER_BITS) - 1))
+        walk, (holders, home, first, size, place) = walk[order], arrays(offers.take(order))[2:]
         taken = _spend(walk, size, effort.postings)
         first += np.clip(place - taken // 2, 0, size - taken)
         asks = home.astype(np.int64) << 48 | first.astype(np.int64) << 16 | taken
@@ -84,8 +88,10 @@ def search(nodes: Shards, ranges: Ranges, counted: Counted, known: Broadcast) ->
         """What was fetched makes a small index of its own, over the nodes that it mentions."""
         (walk, holders, span), own = arrays(got["walks"]), ranges.of(shard)
         others, norms = (column.combine_chunks() for column in got["spans"].columns)
-        offsets, seen = np.array(others.offsets), distinct(np.append(own, others.values))
-        postings = np.searchsorted(seen, others.values).astype(np.int32)
+        offsets, encoded = np.array(others.offsets), others.values.dictionary_encode()
+        seen = distinct(np.append(own, encoded.dictionary))
+        places = np.searchsorted(seen, encoded.dictionary).astype(np.int32)
+        postings = places.take(np.asarray(encoded.indices))
         own_norms, weights = np.ones(len(seen), np.float32), np.zeros(len(postings), np.float32)
         own_norms[postings], weights[offsets[span]] = norms.values, weight(ranges.total, holders)
         starts = np.append(np.searchsorted(walk // files, seen), len(walk))

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dhat_cli.errors import InputError
 
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 SUBMITTED = "submit"  # as MASTER: whichever one spark-submit was given
+# Java only moves bytes here, so its slow, optimising compiler costs more than it gains.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1"
+ON_ONE_MACHINE: dict[str, Any] = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": False,
+    "spark.driver.defaultJavaOptions": QUICK_JAVA,
+    "spark.executor.defaultJavaOptions": QUICK_JAVA,
+}
 NEEDS_JAVA = (
     "--spark needs Java 17 or later; install it (on Debian: apt install default-jre-headless), "
     "or point JAVA_HOME at it"
@@ -58,7 +66,7 @@ def _start(master: str) -> SparkSession:
         return builder.getOrCreate()
     if master.startswith("local"):  # nothing need listen beyond this machine
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        builder = builder.config(map={"spark.driver.host": "127.0.0.1", "spark.ui.enabled": False})
+        builder = builder.config(map=ON_ONE_MACHINE)
     quiet = {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": sys.stderr.isatty()}
     return builder.master(master).config(map=quiet).getOrCreate()
 

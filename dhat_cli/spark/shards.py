@@ -37,14 +37,10 @@ class Shards:
         def post(sender: int, items: Iterable) -> Iterator:
             _start_task()
             for name, table, to in work(sender, items):
-                to = np.broadcast_to(to, len(table))
-                order = np.argsort(to, kind="stable")
-                for shard, rows in enumerate(
-                    np.split(order, np.bincount(to, None, count).cumsum())
-                ):
+                for shard, part in enumerate(_split(table, to, count)):
                     # One sender writes even if it has no rows, so that every table has its columns.
-                    if len(rows) or (shard % senders == sender and shard < count):
-                        yield shard, (name, sender, pack(table.take(rows)))
+                    if len(part) or shard % senders == sender:
+                        yield shard, (name, sender, pack(part))
 
         return Shards(rdd.mapPartitionsWithIndex(post).partitionBy(count, int))
 
@@ -69,6 +65,16 @@ class Shards:
         """One whole table on the driver. It passes through Java a shard at a time."""
         parts = self.map(lambda _, got: pack(got[name])).toLocalIterator(True)
         return pa.concat_tables(map(unpack, parts))
+
+
+def _split(table: pa.Table, to: Any, count: int) -> list[pa.Table]:
+    """The rows for each shard, in their order."""
+    to = np.broadcast_to(to, len(table))
+    if np.any(to[1:] < to[:-1]):
+        # NumPy sorts narrow numbers by their digits, which is many times quicker.
+        table = table.take(np.argsort(to.astype(np.min_scalar_type(count)), stable=True))
+    sizes = np.bincount(to, minlength=count)
+    return list(map(table.slice, np.cumsum(sizes) - sizes, sizes))
 
 
 def _start_task() -> None:
