@@ -121,7 +121,8 @@ class AutoMatcher:
         return nodes, known, model, judge(model, comparer, nodes, pairs, known)
 
     def fit(self, nodes: Nodes, pairs: Pairs, known: Known) -> tuple[Model, Comparer]:
-        core, chosen = sample.neighbourhoods(nodes.starts, pairs, sample.room(len(self.fields)))
+        most = sample.room(len(pairs.left), len(self.fields), len(self.files))
+        core, chosen = sample.draw(nodes.starts, pairs, most)
         numbers = [
             pair_numbers(pairs.left[chosen], pairs.right[chosen]),
             pair_numbers(*known.labels[:2]),

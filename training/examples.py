@@ -29,9 +29,10 @@ from dhat_cli.io.read import as_records
 from dhat_cli.options import Options
 from dhat_cli.parallel import settings
 from dhat_cli.schema.profile import profile
-from dhat_cli.score.sample import Sample, neighbourhoods, take_sample
+from dhat_cli.score.sample import Sample, take_sample
 from dhat_cli.stages import Pairs
 from training import cuts
+from training.neighbourhoods import neighbourhoods
 from training.simulate import people, things
 from training.simulate.derived import with_derived_columns
 from training.simulate.tables import simulate

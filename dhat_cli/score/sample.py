@@ -1,8 +1,7 @@
-"""The pairs from which a table teaches: all of them, or whole neighbourhoods of a large input."""
+"""The pairs from which a table teaches: all of them, or those of some rows of a large input."""
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,21 +14,23 @@ from dhat_cli.score.rivals import Graph
 from dhat_cli.stages import Pairs
 
 MOST_PAIRS, MOST_ENTRIES = 150_000, 2_000_000
-HUB = 200  # candidates of one node; a small file against a huge one is all hubs
+# One file that is too large to be seen whole gains little from more. Several files still do.
+SHARE_FOR_ONE_FILE = 0.4
 
 
 class Sample(NamedTuple):
     graph: Graph
     features: Features
-    core: np.ndarray  # per node: it is in a fair sample, with the pairs of all its neighbours
+    core: np.ndarray  # per node: it is in a fair sample, with all its pairs
     sizes: np.ndarray  # nodes of each whole file
     field_traits: np.ndarray
     table_traits: np.ndarray
 
 
-def room(fields: int) -> int:
-    """The number of pairs whose features can be held while adapting."""
-    return min(MOST_PAIRS, MOST_ENTRIES // fields)
+def room(pairs: int, fields: int, files: int) -> int:
+    """How many of these pairs to learn from. Their features are all held while adapting."""
+    most = min(MOST_PAIRS, MOST_ENTRIES // fields)
+    return min(most, int(SHARE_FOR_ONE_FILE * MOST_PAIRS)) if pairs > most and files == 1 else most
 
 
 def take_sample(
@@ -50,35 +51,17 @@ def take_sample(
     return Sample(graph, joined(parts), core[used], sizes, traits, table)
 
 
-def neighbourhoods(starts: np.ndarray, pairs: Pairs, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """A mark on some nodes of each file, and one on the pairs of those and of their neighbours.
+def draw(starts: np.ndarray, pairs: Pairs, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """A mark on the core, and one on its pairs. Each file has an equal share of the `most` pairs.
 
     Nodes are in the order of their hashes, so the first ones are a fair sample.
     """
     if len(pairs.left) <= most:
         return np.ones(starts[-1], bool), np.ones(len(pairs.left), bool)
-    return shrink(starts, *pairs, most, first_guess(int(starts[-1]), len(pairs.left), most))
-
-
-def first_guess(nodes: int, pairs: int, most: int) -> float:
-    """How many nodes' neighbourhoods may fit."""
-    return most * (nodes / pairs) ** 2 / 2
-
-
-def shrink(
-    starts: np.ndarray, left: np.ndarray, right: np.ndarray, most: int, wanted: float
-) -> tuple[np.ndarray, np.ndarray]:
-    hub = np.bincount(left, minlength=starts[-1]) + np.bincount(right, minlength=starts[-1]) > HUB
-    ordinary = ~(hub[left] | hub[right])
-    while True:
-        core = np.zeros(starts[-1], bool)
-        for start, end in pairwise(starts):
-            core[start:end][: int(wanted / (len(starts) - 1)) + 1] = True
-        near, touching = core.copy(), core[left] | core[right]
-        near[left[touching & ordinary]] = near[right[touching & ordinary]] = True
-        chosen = near[left] | near[right]
-        if chosen.sum() <= most:
-            return core, chosen
-        if wanted < 20:
-            return core, touching & (np.cumsum(touching) <= most)
-        wanted *= 0.8 * most / chosen.sum()
+    degrees = sum(np.bincount(end, minlength=starts[-1]) for end in pairs)
+    before = np.cumsum(degrees) - degrees
+    before -= np.repeat(np.append(before, 0)[starts[:-1]], np.diff(starts))
+    core = before < most / np.count_nonzero(np.diff(starts))
+    chosen = core[pairs.left] | core[pairs.right]
+    # In a small file against a huge one, a single node can have more pairs than there is room for.
+    return core, chosen & (np.cumsum(chosen) <= 2 * most)

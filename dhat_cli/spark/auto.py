@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dhat_cli.arrays import distinct, pair_numbers
+from dhat_cli.arrays import distinct, pair_numbers, spans
 from dhat_cli.errors import InputError
 from dhat_cli.index.candidates import Nodes, distinct_pairs
 from dhat_cli.index.texts import fields_of
@@ -110,30 +110,24 @@ def _completed(left: np.ndarray, right: np.ndarray, nodes: Nodes, labels: Labels
 
 @one_blas_thread()
 def _fit(pairs: Shards, count: int, nodes: Shards, counted: Counted, known: Known) -> Model:
-    """On the driver, from the same neighbourhoods as on one machine."""
-    ranges, shards, most = counted.ranges, len(pairs), sample.room(len(fields_of(counted.schema)))
+    """On the driver, from the pairs of the first nodes of each file, as on one machine."""
+    ranges, shards, files = counted.ranges, len(pairs), len(counted.ranges.sizes)
+    most = sample.room(count, len(fields_of(counted.schema)), files)
+    wanted = int(min(most * ranges.total / max(count, 1), 2 * most) / files) + 1
     whole = count <= most and ranges.total <= 2 * most
-    wanted = min(sample.first_guess(ranges.total, max(count, 1), most), 2 * most)
+    sizes = np.diff(ranges.starts).clip(0, None if whole else wanted)
+    seeds = spans(ranges.starts[:-1], sizes)
 
-    def around(near: np.ndarray) -> np.ndarray:
-        def touching(_: int, got: Tables) -> np.ndarray:
-            left, right = arrays(got["pairs"])
-            found = pair_numbers(left, right)[np.isin(left, near) | np.isin(right, near)]
-            return found[: 200 * most // shards]  # one record may be everybody's neighbour
+    def touching(_: int, got: Tables) -> np.ndarray:
+        left, right = arrays(got["pairs"])
+        found = pair_numbers(left, right)[np.isin(left, seeds) | np.isin(right, seeds)]
+        return found[: 200 * most // shards]  # one record may be everybody's neighbour
 
-        return np.concatenate(pairs.collect(touching))
-
-    sizes = np.diff(ranges.starts).clip(0, None if whole else int(wanted / len(ranges.sizes)) + 1)
-    seeds = np.concatenate([s + np.arange(n) for s, n in zip(ranges.starts, sizes, strict=False)])
-    near = distinct(np.concatenate([seeds, *distinct_pairs(around(seeds))]))
-    ends = distinct_pairs(around(near))
-    seen = distinct(np.concatenate([near, *ends, *known.labels[:2]]))
+    ends = distinct_pairs(np.concatenate(pairs.collect(touching)))
+    seen = distinct(np.concatenate([seeds, *ends, *known.labels[:2]]))
     left, right = (np.searchsorted(seen, end).astype(np.int32) for end in ends)
-    core, chosen = np.ones(len(seen), bool), np.ones(len(left), bool)
-    if not whole:
-        core, chosen = sample.shrink(
-            np.searchsorted(seen, ranges.starts), left, right, most, wanted
-        )
+    core, chosen = sample.draw(np.searchsorted(seen, ranges.starts), Pairs(left, right), most)
+    core &= np.isin(seen, seeds)
     labelled = among(known, seen).labels[:2]
     used = distinct(np.concatenate([np.flatnonzero(core), left[chosen], right[chosen], *labelled]))
     texts, rows = texts_of(nodes, seen[used]), np.arange(len(used), dtype=np.int32)

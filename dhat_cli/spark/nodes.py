@@ -33,7 +33,9 @@ def as_texts(table: pa.Table, ranges: Ranges) -> Texts:
     numbers = np.array(arrays(numeric)).reshape(numeric.num_columns, len(table))
     files, no_prints = ranges.file_of(np.array(table[0])).astype(np.int16), np.zeros(0, np.int64)
     starts = np.frombuffer(starts, np.int64, len(table) + 1).copy()
-    return Texts(np.frombuffer(letters, np.uint8).copy(), starts, numbers.T.copy(), files, no_prints)
+    return Texts(
+        np.frombuffer(letters, np.uint8).copy(), starts, numbers.T.copy(), files, no_prints
+    )
 
 
 @dataclass(frozen=True)
