@@ -30,7 +30,7 @@ AHEAD = 8  # pairs, whose signatures are fetched from memory meanwhile
 POSSIBLE = -2.0  # log-odds of the pairs that must get through
 LOST = 0.004  # the share of those that may not; few of them are matches
 PROMISING = -3.0  # the log-odds of being one of those, from which any pair gets through
-FEWEST_POSSIBLE = 250  # in the sample, to know where that share lies
+FEWEST_POSSIBLE = 250  # to fit the screen to
 MOST_FITTED = 15_000  # pairs of each kind
 MOST_FIELDS = 50
 CELLS_PER_BATCH = 1 << 17
@@ -45,11 +45,12 @@ def fit_screen(texts: Texts, fields: int, rows: Pairs, log_odds: np.ndarray) -> 
     ends, log_odds = np.arange(len(signatures), dtype=np.int32).reshape(2, -1), log_odds[apart]
     states = _states(signatures, *ends)
     # Where matches are rare, the nearest misses make up the number.
-    possible = log_odds >= min(POSSIBLE, np.sort(log_odds)[-FEWEST_POSSIBLE])
-    weights = _never_less_for_closer(_regression(states, possible))
-    sums = weights[np.arange(fields), states[possible]].sum(axis=1)
+    best = log_odds >= min(POSSIBLE, np.sort(log_odds)[-FEWEST_POSSIBLE])
+    weights = _never_less_for_closer(_regression(states, best))
+    sums = weights[np.arange(fields), states[log_odds >= POSSIBLE]].sum(axis=1)
     # The margin keeps the pairs that tie with the lowest, which rounding would otherwise split.
-    return weights - min(np.quantile(sums, LOST) - 0.01, PROMISING) / fields
+    lowest = np.quantile(np.append(sums, PROMISING), LOST, method="lower") - 0.01
+    return weights - min(lowest, PROMISING) / fields
 
 
 def _regression(states: np.ndarray, possible: np.ndarray) -> np.ndarray:
