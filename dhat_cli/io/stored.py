@@ -19,6 +19,7 @@ from dhat_cli.parallel import batches
 from dhat_cli.stages import Pairs
 
 ROW_GROUP = 2**16  # small, so that a few rows can be read quickly
+FEWEST_PAIRS = 2000  # of a row group, each of which describes every column again
 PAIR_COLUMNS = ("left_id", "right_id", "left_row", "right_row", "left_source", "right_source")
 
 
@@ -112,7 +113,7 @@ def read_candidates(path: Path) -> Pairs:
 def tee_features(
     path: Path, records: Records, pairs: Pairs, names: list[str], features: Iterable[np.ndarray]
 ) -> Iterator[np.ndarray]:
-    """Write each batch as it passes, as one row group."""
+    """Write the batches as they pass."""
     names = unique_names(names, PAIR_COLUMNS)
 
     def table(start: int, batch: np.ndarray) -> pa.Table:
@@ -120,11 +121,14 @@ def tee_features(
         columns = [pa.array(values, mask=np.isnan(values)) for values in batch.T.copy()]
         return pa.table(result.columns + columns, names=result.column_names + names)
 
-    start = 0
+    start, waiting = 0, list[np.ndarray]()
     with _writer(path, table(0, np.empty((0, len(names)), np.float32)).schema) as writer:
         for batch in features:
-            writer.write_table(table(start, batch))
-            start += len(batch)
+            waiting.append(batch)
+            end = start + sum(map(len, waiting))
+            if end >= min(start + FEWEST_PAIRS, len(pairs.left)):
+                writer.write_table(table(start, np.concatenate(waiting)))
+                start, waiting = end, []
             yield batch
 
 
