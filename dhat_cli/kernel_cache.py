@@ -15,6 +15,7 @@ import sys
 import uuid
 from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
@@ -138,7 +139,10 @@ def _head_start() -> IO[bytes]:
     """The output of `head_start.py`. If that fails, this process compiles everything itself."""
     # With -P, no module comes from the folder that the user happens to be in.
     command = [sys.executable, "-P", "-m", "dhat_cli.head_start"]
-    process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+    try:
+        process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+    except OSError:  # a sandbox may allow no further process
+        return BytesIO()
     atexit.register(process.kill)
     assert process.stdout
     return process.stdout
