@@ -112,8 +112,10 @@ def test_a_small_file_finds_every_partner_in_one_that_is_only_sampled(monkeypatc
     assert found >= {(at, *range(30 + 3 * at, 33 + 3 * at)) for at in range(20)}
 
 
-@pytest.mark.parametrize("duplicates", [1500, 30])
-def test_the_screen_of_a_large_table_spares_most_pairs_and_loses_few(monkeypatch, duplicates):
+@pytest.mark.parametrize(("duplicates", "found"), [(1500, 1450), (30, 27)])
+def test_the_screen_of_a_large_table_spares_most_pairs_and_loses_few(
+    monkeypatch, duplicates, found
+):
     rows = people(4000)
     rows += [variant for row in rows[:duplicates] for variant in variants(row, 1)]
     monkeypatch.setattr("dhat_cli.score.sample.MOST_PAIRS", 30_000)
@@ -125,7 +127,7 @@ def test_the_screen_of_a_large_table_spares_most_pairs_and_loses_few(monkeypatch
         lambda *given: marks.append(gets_through(*given)) or marks[-1],
     )
     assert len(run(rows, columns=MANY).groups ^ unscreened) <= len(unscreened) / 100
-    assert len(unscreened) > 0.9 * duplicates and np.concatenate(marks).mean() < 0.5
+    assert len(unscreened) > found and np.concatenate(marks).mean() < 0.5
 
 
 def test_equal_answers_to_a_survey_are_not_duplicates():
