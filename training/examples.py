@@ -92,7 +92,7 @@ def cache_folder(root: Path) -> Path:
         package / "score/rivals.py",
         *(here / "simulate").glob("*.py"),
     ]
-    files += [here / f"{name}.py" for name in ("cuts", "examples", "task")]
+    files += [here / f"{name}.py" for name in ("cuts", "examples", "neighbourhoods", "task")]
     return root / f"examples-{checksum(files)}"
 
 
