@@ -85,7 +85,7 @@ def table_traits(traits: np.ndarray, nodes: int, files: int) -> np.ndarray:
 
 def _content(comparer: Comparer, rows: np.ndarray) -> np.ndarray:
     texts, layout, count = comparer.texts, comparer.layout, len(comparer.fields)
-    tokens, cells, words = new_tokens(comparer.texts, rows, count), [], []
+    tokens, cells, words = new_tokens(texts, rows, count), [], []
     for row in rows:
         tokenise(texts, row, layout.known, tokens)
         cells.append(tokens.cells.tobytes())

@@ -147,6 +147,7 @@ def _search(
     while slots < min(nodes, 4 * budget):
         slots *= 2
     owner, total = np.full(slots, -1, np.int32), np.zeros(slots, np.float32)
+    # With an unsigned index, numba skips its test for one that counts from the end.
     touched, mask = np.empty(slots + 1, np.uint32), np.uint32(slots - 1)
     left, right = (
         np.empty((last - first) * top, np.int32),
